@@ -28,6 +28,8 @@ lint: install
 benchmark: install
 	$(BIN)/python -m benchmarks.end_to_end $(ARGS)
 
+include $(wildcard make/*.mk)
+
 $(VENV)/.installed: pyproject.toml constraints.txt | $(filter-out uv,$(UV))
 	@case "$(SYSTEM)" in "Linux x86_64" | "Darwin arm64") ;; *) echo "$(SUPPORTED)" >&2; exit 2 ;; esac
 	@test -e $@ || $(UV) venv --quiet --allow-existing --python "$(PYTHON)" $(VENV) || { echo "$(SUPPORTED)" >&2; exit 2; }

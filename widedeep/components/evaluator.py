@@ -8,6 +8,7 @@ from tfx.utils import path_utils
 from upath import UPath
 
 from widedeep.components.beam_engine import BeamEngine
+from widedeep.components.wiring import Wiring
 from widedeep.evaluation.evaluate import evaluate
 from widedeep.preprocessing.layout import Layout
 from widedeep.spec import Spec
@@ -37,3 +38,14 @@ def Evaluator(
     blessing.set_int_custom_property("blessed", int(not summary.reasons))
     blessing.set_string_custom_property("current_model", model.uri)
     blessing.set_int_custom_property("current_model_id", model.id)
+
+
+def wire(run: Wiring) -> None:
+    run.add(
+        Evaluator(
+            examples=run.output("ExampleGen", "examples"),
+            model=run.output("Trainer", "model"),
+            transform_graph=run.output("Transform", "transform_graph"),
+            **run.settings("weight", "evaluate"),
+        )
+    )

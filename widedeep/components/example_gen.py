@@ -9,8 +9,9 @@ from tfx.types import standard_artifacts
 from upath import UPath
 
 from widedeep.components.beam_engine import BeamEngine
+from widedeep.components.wiring import Wiring
 from widedeep.data.examples import SPLITS
-from widedeep.data.ingest import ingest
+from widedeep.data.ingest import ingest, source_fingerprint
 from widedeep.spec import Spec
 
 
@@ -34,3 +35,7 @@ def describe_examples(examples: standard_artifacts.Examples) -> None:
     examples.split_names = json.dumps(SPLITS)
     examples.set_string_custom_property("payload_format", "FORMAT_PARQUET")
     examples.set_string_custom_property("file_format", "parquet")
+
+
+def wire(run: Wiring) -> None:
+    run.add(ExampleGen(fingerprint=source_fingerprint(run.spec), **run.settings("weight")))

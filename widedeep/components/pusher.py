@@ -1,5 +1,6 @@
 """Pusher: makes a blessed model the served version."""
 
+import uuid
 from pathlib import Path
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
@@ -8,9 +9,11 @@ from tfx.types import standard_artifacts
 from tfx.utils import path_utils
 from upath import UPath
 
+from widedeep.components.wiring import Served, Wiring
 from widedeep.serving_config.record import Record
 from widedeep.serving_config.versions import Versions
 from widedeep.spec import Spec
+from widedeep.workdir import Workdir
 
 
 @component
@@ -34,3 +37,28 @@ def Pusher(
         version = versions.push(exported)
     pushed_model.set_string_custom_property("pushed_version", str(version))
     pushed_model.set_string_custom_property("pushed_destination", str(versions.folder(version)))
+
+
+def wire(run: Wiring) -> None:
+    run.add(
+        Pusher(
+            model=run.output("Trainer", "model"),
+            model_blessing=run.output("Evaluator", "blessing"),
+            spec=run.spec.to_json(),
+            destination=str(run.workdir.serving),
+            attempt=uuid.uuid4().hex,
+        )
+    )
+
+
+def served_property(spec: Spec, workdir: Workdir) -> str:
+    """The value of `Wiring.served`."""
+    versions = Versions(workdir.serving, spec.name)
+    version = versions.served()
+    if version is None or version not in versions.numbers():
+        return ""
+    model = versions.folder(version)
+    kept = model / "assets.extra"
+    return Served(
+        version=version, model_id=Record.load(model).model_id, model=str(model), kept=str(kept)
+    ).model_dump_json()

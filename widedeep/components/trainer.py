@@ -8,6 +8,7 @@ from tfx.types import standard_artifacts
 from tfx.utils import path_utils
 from upath import UPath
 
+from widedeep.components.wiring import Wiring
 from widedeep.model.training import train
 from widedeep.preprocessing.layout import Layout
 from widedeep.serving_config.record import Record
@@ -30,3 +31,13 @@ def Trainer(
     exported = UPath(path_utils.serving_model_dir(model.uri))
     export(settings, trained, graph, exported)
     Record(model_id=uuid.uuid4().hex, spec=settings).save(exported)
+
+
+def wire(run: Wiring) -> None:
+    run.add(
+        Trainer(
+            examples=run.output("Transform", "transformed_examples"),
+            transform_graph=run.output("Transform", "transform_graph"),
+            **run.settings("weight", "crosses", "model", "train"),
+        )
+    )

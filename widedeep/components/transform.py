@@ -8,6 +8,7 @@ from upath import UPath
 
 from widedeep.components.beam_engine import BeamEngine
 from widedeep.components.example_gen import describe_examples
+from widedeep.components.wiring import Wiring
 from widedeep.preprocessing.analysis import analyze
 from widedeep.preprocessing.artifact import write_transform
 from widedeep.preprocessing.transformed import transform_examples
@@ -28,3 +29,7 @@ def Transform(
     write_transform(settings, analyze(settings, raw, engine), graph)
     transform_examples(settings, raw, graph, UPath(transformed_examples.uri), engine)
     describe_examples(transformed_examples)
+
+
+def wire(run: Wiring) -> None:
+    run.add(Transform(examples=run.output("ExampleGen", "examples"), **run.settings("weight", "crosses")))

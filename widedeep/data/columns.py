@@ -1,22 +1,14 @@
 """The types of columns, which come from the spec, and the way from a file's cells to them."""
 
 from collections.abc import Sequence
-from enum import Enum
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from widedeep.spec import Spec
-from widedeep.spec.features import Numeric
+from widedeep.spec.column_types import ColumnType
 
 NOT_A_NUMBER = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "\\N"]
-
-
-class ColumnType(Enum):
-    TEXT = "text"
-    """A string, never null: an empty cell is ""."""
-    NUMBER = "number"
-    """A float64: a missing value is null or not finite."""
 
 
 class CellError(Exception):
@@ -28,10 +20,7 @@ class CellError(Exception):
 
 
 def feature_columns(spec: Spec) -> dict[str, ColumnType]:
-    return {
-        name: ColumnType.NUMBER if isinstance(feature, Numeric) else ColumnType.TEXT
-        for name, feature in spec.features.items()
-    }
+    return {name: feature.column_type for name, feature in spec.features.items()}
 
 
 def parse_numbers(cells: pa.Array, column: str, missing: Sequence[str]) -> pa.Array:

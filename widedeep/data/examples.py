@@ -10,6 +10,8 @@ from upath import UPath
 SPLITS = ("train", "eval")
 LABEL = "__label__"
 """The column that holds each row's class, beside every column of the source."""
+WEIGHT = "__weight__"
+"""The float32 column of each row's weight, where the spec has one."""
 SHARD_ROWS = 1 << 17
 
 

@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
-from widedeep.data.columns import ColumnType, feature_columns
+from widedeep.data.columns import feature_columns
 from widedeep.data.examples import LABEL, SPLITS, part_file, split_folder
 from widedeep.data.files import fingerprint
 from widedeep.data.labels import parse_labels, require_both_classes
-from widedeep.data.reader import Piece, split_pieces
+from widedeep.data.reader import Piece
+from widedeep.data.sources import split_pieces
 from widedeep.engine import Engine
 from widedeep.spec import Spec
+from widedeep.spec.column_types import TEXT
 
 
 def source_fingerprint(spec: Spec) -> str:
@@ -51,5 +53,5 @@ def _convert(spec: Spec, examples: UPath, job: tuple[str, int, Piece]) -> dict[s
         writer.write_table(table)
 
     with ExitStack() as files:
-        piece.read(feature_columns(spec) | {spec.label.column: ColumnType.TEXT}, write)
+        piece.read(feature_columns(spec) | {spec.label.column: TEXT}, write)
     return {split: seen}

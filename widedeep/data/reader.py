@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from upath import UPath
 
-from widedeep.data.columns import CellError, ColumnType, parse_numbers
-from widedeep.data.files import find_files
+from widedeep.data.columns import CellError, parse_numbers
 from widedeep.errors import InputError, did_you_mean
-from widedeep.spec.data import Data
+from widedeep.spec.column_types import NUMBER, ColumnType
+from widedeep.spec.dialect import Dialect
 
 BLOCK_BYTES = 4 << 20
 
@@ -25,7 +25,7 @@ class Piece:
     """What one worker reads at a time."""
 
     file: UPath
-    data: Data
+    data: Dialect
     skip_lines: int
 
     def _tables(self, wanted: Mapping[str, ColumnType]) -> Iterator[pa.Table]:
@@ -45,7 +45,7 @@ class Piece:
             ):
                 cells = {name: pc.ascii_trim(batch.column(name), " \t") for name in names}
                 for name, kind in wanted.items():
-                    if kind is ColumnType.NUMBER:
+                    if kind == NUMBER:
                         cells[name] = parse_numbers(cells[name], name, self.data.missing)
                 yield pa.table(cells)
 
@@ -98,19 +98,6 @@ class Piece:
         return None
 
 
-def split_pieces(data: Data, split: str) -> list[Piece]:
-    """The pieces of the train or eval split, in order."""
-    return [Piece(file, data, getattr(data.skip_lines, split)) for file in find_files(getattr(data, split))]
-
-
-def pieces_at(location: str, data: Data) -> list[Piece]:
-    """The pieces of any files, in order, read as the spec reads its own."""
-    own = {piece.file: piece for split in ("train", "eval") for piece in _if_present(data, split)}
-    return [own.get(file, Piece(file, data, 0)) for file in find_files(location)]
-
-
-def _if_present(data: Data, split: str) -> list[Piece]:
-    try:
-        return split_pieces(data, split)
-    except InputError:
-        return []
+def plan(files: Sequence[UPath], dialect: Dialect, skip_lines: int = 0) -> list[Piece]:
+    """The pieces of these files, in order."""
+    return [Piece(file, dialect, skip_lines) for file in files]

@@ -2,20 +2,15 @@
 
 import hashlib
 import os
-import uuid
-from collections.abc import Sequence
 from pathlib import Path
 
 from tfx.orchestration import metadata
 from tfx.orchestration.pipeline import Pipeline
 
 import widedeep
-from widedeep.components.evaluator import Evaluator
-from widedeep.components.example_gen import ExampleGen
-from widedeep.components.pusher import Pusher
-from widedeep.components.trainer import Trainer
-from widedeep.components.transform import Transform
-from widedeep.data.ingest import source_fingerprint
+from widedeep.components import evaluator, example_gen, pusher, reporter, trainer, transform, validation
+from widedeep.components.wiring import Wiring
+from widedeep.options import RunOptions
 from widedeep.spec import SpecSource, load_spec
 from widedeep.workdir import Workdir
 
@@ -23,38 +18,25 @@ from widedeep.workdir import Workdir
 BEAM_ARGS = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
 
 
-def build(spec: SpecSource, workdir: str | os.PathLike[str] | None = None, beam_args: Sequence[str] = ()) -> Pipeline:
+STEPS = [example_gen, validation, transform, trainer, evaluator, pusher, reporter]
+
+
+def build(
+    spec: SpecSource, workdir: str | os.PathLike[str] | None = None, options: RunOptions | None = None
+) -> Pipeline:
     """A plain TFX pipeline, for any TFX runner. Build it anew for each run: it notes the state of the files."""
-    spec = load_spec(spec)
-    folder, package = Workdir.of(spec, workdir), package_digest()
-    example_gen = ExampleGen(spec=spec.to_json(), package=package, fingerprint=source_fingerprint(spec))
-    examples = example_gen.outputs["examples"]
-    transform = Transform(examples=examples, spec=spec.to_json("crosses"), package=package)
-    graph = transform.outputs["transform_graph"]
-    trainer = Trainer(
-        examples=transform.outputs["transformed_examples"],
-        transform_graph=graph,
-        spec=spec.to_json("crosses", "model", "train"),
-        package=package,
-    )
-    model = trainer.outputs["model"]
-    evaluator = Evaluator(
-        examples=examples, model=model, transform_graph=graph, spec=spec.to_json("evaluate"), package=package
-    )
-    pusher = Pusher(
-        model=model,
-        model_blessing=evaluator.outputs["blessing"],
-        spec=spec.to_json(),
-        destination=str(folder.serving),
-        attempt=uuid.uuid4().hex,
-    )
+    spec, options = load_spec(spec), options or RunOptions()
+    folder = Workdir.of(spec, workdir)
+    run = Wiring(spec, folder, options, package_digest(), pusher.served_property(spec, folder))
+    for step in STEPS:
+        step.wire(run)
     return Pipeline(
         pipeline_name=spec.name,
         pipeline_root=str(folder.artifacts),
         metadata_connection_config=metadata.sqlite_metadata_connection_config(str(folder.metadata)),
-        components=[example_gen, transform, trainer, evaluator, pusher],
+        components=list(run.nodes.values()),
         enable_cache=True,
-        beam_pipeline_args=[*BEAM_ARGS, *beam_args],
+        beam_pipeline_args=[*BEAM_ARGS, *options.beam_args],
     )
 
 

@@ -7,13 +7,20 @@ from datetime import datetime
 
 from widedeep.chatter import chatter_to
 from widedeep.data.ingest import source_fingerprint
+from widedeep.options import RunOptions
 from widedeep.pipeline.result import Result, gather_result
 from widedeep.runtime import heavy_imports
 from widedeep.spec import SpecSource, load_spec
 from widedeep.workdir import Workdir
 
 
-def run(spec: SpecSource, workdir: str | os.PathLike[str] | None = None, *, beam_args: Sequence[str] = ()) -> Result:
+def run(
+    spec: SpecSource,
+    workdir: str | os.PathLike[str] | None = None,
+    *,
+    force: bool = False,
+    beam_args: Sequence[str] = (),
+) -> Result:
     """Run the pipeline of a spec: a YAML file's path, a mapping or a `Spec`.
 
     A refusal by the gate is a `Result` with `blessed` false. A fault in the spec or the data raises `InputError`.
@@ -27,5 +34,5 @@ def run(spec: SpecSource, workdir: str | os.PathLike[str] | None = None, *, beam
             from widedeep.pipeline.graph import build
             from widedeep.pipeline.launching import launch
 
-        steps = launch(build(spec, folder.root, beam_args), run_id=datetime.now().isoformat())
+        steps = launch(build(spec, folder.root, RunOptions(force, beam_args)), run_id=datetime.now().isoformat())
         return gather_result({step.name: step for step in steps}, folder, time.perf_counter() - started)

@@ -1,5 +1,6 @@
 """What a run returns, and what `--json` prints."""
 
+import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ class Paths(BaseModel):
     """The pushed version; None if the gate refused the model."""
     evaluation: str
     metadata: str
+    report: str | None
 
 
 class Rows(BaseModel):
@@ -51,12 +53,18 @@ def gather_result(steps: Mapping[str, "Step"], workdir: Workdir, total_seconds: 
     return Result(
         blessed=not summary.reasons,
         reasons=summary.reasons,
-        warnings=[],
+        warnings=[
+            warning
+            for step in steps.values()
+            for artifact in step.outputs.values()
+            for warning in json.loads(artifact.get_string_custom_property("warnings") or "[]")
+        ],
         version=int(version) if version else None,
         paths=Paths(
             model=pushed.get_string_custom_property("pushed_destination") or None,
             evaluation=evaluation,
             metadata=str(workdir.metadata),
+            report=f"{steps['Reporter'].outputs['report'].uri}/report.html" if "Reporter" in steps else None,
         ),
         rows=Rows(**{split: examples.get_int_custom_property(f"{split}_rows") for split in Rows.model_fields}),
         metrics=summary.metrics,

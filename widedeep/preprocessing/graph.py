@@ -22,9 +22,18 @@ class TransformGraph:
         self.lookup = VocabularyLookup(analysis.vocabularies, assets) if analysis.vocabularies else None
         self.layout = Layout(
             fields=[
-                *(IdField(name=name, size=len(table) + 1) for name, table in analysis.vocabularies.items()),
-                *(IdField(name=name, size=scale.bucket_count) for name, scale in analysis.scales.items()),
-                *(IdField(name=cross.name, size=cross.buckets) for cross in spec.crosses),
+                *(
+                    IdField(name=name, kind="token", table=name, sources=[name], size=len(table) + 1)
+                    for name, table in analysis.vocabularies.items()
+                ),
+                *(
+                    IdField(name=name, kind="bucket", table=name, sources=[name], size=scale.bucket_count)
+                    for name, scale in analysis.scales.items()
+                ),
+                *(
+                    IdField(name=cross.name, kind="cross", table=cross.name, sources=cross.of, size=cross.buckets)
+                    for cross in spec.crosses
+                ),
             ],
             numbers=list(analysis.scales),
         )

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import tensorflow as tf
 
-from widedeep.data.columns import ColumnType, feature_columns
+from widedeep.data.columns import feature_columns
 from widedeep.spec import Spec
+from widedeep.spec.column_types import NUMBER, TEXT, ColumnType
 
-_DTYPES = {ColumnType.TEXT: tf.string, ColumnType.NUMBER: tf.float32}
+_DTYPES = {TEXT: tf.string, NUMBER: tf.float32}
 
 
 def raw_signature(spec: Spec) -> dict[str, tf.TensorSpec]:
@@ -18,7 +19,7 @@ def raw_signature(spec: Spec) -> dict[str, tf.TensorSpec]:
 
 def raw_tensors(table: pa.Table, columns: Mapping[str, ColumnType]) -> dict[str, tf.Tensor]:
     return {
-        name: string_tensor(table[name]) if kind is ColumnType.TEXT else tf.constant(float_array(table[name]))
+        name: string_tensor(table[name]) if kind == TEXT else tf.constant(float_array(table[name]))
         for name, kind in columns.items()
     }
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from widedeep.data.reader import pieces_at
+from widedeep.data.sources import pieces_at
 from widedeep.errors import InputError
 from widedeep.serving_config.scorer import Scorer
 from widedeep.serving_config.signatures import SCORE

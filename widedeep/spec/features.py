@@ -1,12 +1,16 @@
 """The model's inputs: features and their crosses."""
 
 from itertools import pairwise
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from widedeep.errors import did_you_mean
+from widedeep.spec.column_types import NUMBER, TEXT, ColumnType
 from widedeep.spec.section import Section, mistake
+
+if TYPE_CHECKING:
+    from widedeep.spec.root import Spec
 
 MAX_BUCKETS = 10_000
 MAX_HASH_BUCKETS = 1_000_000_000
@@ -21,6 +25,10 @@ class Categorical(Section):
     dim: PositiveInt | None = None
     """The width of its embedding, if not `model.dim`."""
 
+    @property
+    def column_type(self) -> ColumnType:
+        return TEXT
+
 
 class Numeric(Section):
     """A column of quantities. The wide tower reads its bucket and the deep tower its z-score."""
@@ -30,6 +38,10 @@ class Numeric(Section):
     """How many buckets to cut at quantiles. Missing values have one more."""
     boundaries: list[float] | None = Field(None, min_length=1, max_length=MAX_BUCKETS)
     """Where to cut instead. A value on a boundary belongs to the bucket above it."""
+
+    @property
+    def column_type(self) -> ColumnType:
+        return NUMBER
 
     @model_validator(mode="after")
     def _one_way_to_cut(self) -> "Numeric":
@@ -73,3 +85,17 @@ class Cross(Section):
     @property
     def name(self) -> str:
         return " × ".join(self.of)
+
+
+def check_inputs(spec: "Spec") -> None:
+    """The rules that span features and crosses."""
+    if spec.label.column in spec.features:
+        raise mistake("this column is the label. Remove it from the features.", "features", spec.label.column)
+    for index, cross in enumerate(spec.crosses):
+        for name in cross.of:
+            if name not in spec.features:
+                raise mistake(f"{name!r} is not a feature. {did_you_mean(name, spec.features)}", "crosses", index)
+        if len(set(cross.of)) < len(cross.of):
+            raise mistake("a feature cannot be crossed with itself.", "crosses", index)
+        if any(set(cross.of) == set(earlier.of) for earlier in spec.crosses[:index]):
+            raise mistake(f"{cross.name} is listed twice. Remove one.", "crosses", index)

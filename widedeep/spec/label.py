@@ -13,6 +13,9 @@ class Label(Section):
     positive: Texts | None = None
     """The values that count as positive. Without it the column must hold 0/1, true/false or yes/no."""
 
+    classes: Texts | None = None
+    """The values of a label with several classes, in the order of the model's scores."""
+
     @classmethod
     def expand(cls, value: Any) -> Any:
         return {"column": value} if isinstance(value, str) else value

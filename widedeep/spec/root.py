@@ -6,14 +6,16 @@ from typing import Any, TypeVar
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from widedeep.errors import did_you_mean
 from widedeep.spec.data import Data
 from widedeep.spec.evaluate import Evaluate
-from widedeep.spec.features import Cross, Feature
+from widedeep.spec.features import Cross, Feature, check_inputs
 from widedeep.spec.label import Label
+from widedeep.spec.metadata import Metadata
 from widedeep.spec.model import Model
 from widedeep.spec.section import Section, mistake
+from widedeep.spec.serve import Serve
 from widedeep.spec.train import Train
+from widedeep.spec.weight import Weight
 
 Kind = TypeVar("Kind")
 
@@ -27,6 +29,8 @@ class Spec(Section):
     """Where the rows are."""
     label: Label
     """What to predict."""
+    weight: Weight | None = None
+    """How much each row counts."""
     features: dict[str, Feature] = Field(min_length=1)
     """The columns to learn from, each with its type."""
     crosses: list[Cross] = []
@@ -37,6 +41,10 @@ class Spec(Section):
     """How it is trained."""
     evaluate: Evaluate = Evaluate()
     """How it is judged."""
+    serve: Serve = Serve()
+    """Where and how it is pushed."""
+    metadata: Metadata = Metadata()
+    """Where ML Metadata keeps lineage and the cache."""
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 
@@ -65,19 +73,9 @@ class Spec(Section):
         return name
 
     @model_validator(mode="after")
-    def _label_is_no_feature(self) -> "Spec":
-        if self.label.column in self.features:
-            raise mistake("this column is the label. Remove it from the features.", "features", self.label.column)
-        return self
-
-    @model_validator(mode="after")
-    def _crosses_name_features(self) -> "Spec":
-        for index, cross in enumerate(self.crosses):
-            for name in cross.of:
-                if name not in self.features:
-                    raise mistake(f"{name!r} is not a feature. {did_you_mean(name, self.features)}", "crosses", index)
-            if len(set(cross.of)) < len(cross.of):
-                raise mistake("a feature cannot be crossed with itself.", "crosses", index)
-            if any(set(cross.of) == set(earlier.of) for earlier in self.crosses[:index]):
-                raise mistake(f"{cross.name} is listed twice. Remove one.", "crosses", index)
+    def _sections_agree(self) -> "Spec":
+        check_inputs(self)
+        for _, section in self:
+            if isinstance(section, Section):
+                section.check(self)
         return self

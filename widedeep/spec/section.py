@@ -1,12 +1,15 @@
 """What every part of the spec shares."""
 
 import os
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
 from widedeep.errors import did_you_mean
+
+if TYPE_CHECKING:
+    from widedeep.spec.root import Spec
 
 
 class Section(BaseModel):
@@ -18,6 +21,9 @@ class Section(BaseModel):
     def expand(cls, value: Any) -> Any:
         """Turn a short form, such as `label: click`, into the mapping that it stands for."""
         return value
+
+    def check(self, spec: "Spec") -> None:
+        """Raise a `mistake`, placed from the top of the spec, if this section contradicts another."""
 
     @model_validator(mode="before")
     @classmethod

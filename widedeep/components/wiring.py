@@ -1,0 +1,57 @@
+"""What a component needs to take its place in a spec's pipeline."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from widedeep.options import RunOptions
+from widedeep.spec import Spec
+from widedeep.workdir import Workdir
+
+KEEP = "keep"
+"""A folder in an artifact. The Pusher stores its files with the version, for later runs to compare against."""
+
+
+class Served(BaseModel):
+    """The version that `models.config` lists, as an execution property: the baseline and the warm start."""
+
+    version: int
+    model_id: str
+    model: str
+    """Its SavedModel's folder."""
+    kept: str
+    """The folder with the `KEEP` files of the run that made it."""
+
+    @classmethod
+    def parse(cls, parameter: str) -> "Served | None":
+        return cls.model_validate_json(parameter) if parameter else None
+
+
+@dataclass
+class Wiring:
+    """Each component's module has a `wire(run: Wiring)` that adds its nodes."""
+
+    spec: Spec
+    workdir: Workdir
+    options: RunOptions
+    package: str
+    served: str
+    """A `Served` as JSON, or "" before the first push."""
+    nodes: dict[str, Any] = field(default_factory=dict)
+
+    def add(self, node: Any) -> None:
+        self.nodes[node.id] = node
+
+    def output(self, node: str, key: str) -> Any:
+        return self.nodes[node].outputs[key]
+
+    def settings(self, *sections: str) -> dict[str, str]:
+        """The `spec` and `package` properties of a node that reads these optional sections of the spec."""
+        return {"spec": self.spec.to_json(*sections), "package": self.package}
+
+
+def attach_warnings(artifact: Any, warnings: list[str]) -> None:
+    """The run's result lists the warnings of every artifact, cached ones too."""
+    artifact.set_string_custom_property("warnings", json.dumps(warnings))
