@@ -14,10 +14,6 @@ from widedeep.options import RunOptions
 from widedeep.spec import SpecSource, load_spec
 from widedeep.workdir import Workdir
 
-# Naming the runner stops Beam from downloading Prism; naming an image stops TFX from building an sdist per step.
-BEAM_ARGS = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
-
-
 STEPS = [example_gen, validation, transform, trainer, evaluator, pusher, reporter]
 
 
@@ -36,7 +32,7 @@ def build(
         metadata_connection_config=metadata.sqlite_metadata_connection_config(str(folder.metadata)),
         components=list(run.nodes.values()),
         enable_cache=True,
-        beam_pipeline_args=[*BEAM_ARGS, *options.beam_args],
+        beam_pipeline_args=options.beam_flags,
     )
 
 
