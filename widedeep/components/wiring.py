@@ -39,6 +39,10 @@ class Wiring:
     package: str
     served: str
     """A `Served` as JSON, or "" before the first push."""
+    fingerprint: str
+    """Stands for the data files, or "" if they are only looked at when the pipeline runs."""
+    key: str
+    """The same for runs of the same data, spec and package, or "" with an empty `fingerprint`."""
     nodes: dict[str, Any] = field(default_factory=dict)
 
     def add(self, node: Any) -> None:

@@ -1,16 +1,15 @@
 """The TFX pipeline of a spec."""
 
-import hashlib
 import os
-from pathlib import Path
 
 from tfx.orchestration import metadata
 from tfx.orchestration.pipeline import Pipeline
 
-import widedeep
 from widedeep.components import evaluator, example_gen, pusher, reporter, trainer, transform, validation
 from widedeep.components.wiring import Wiring
+from widedeep.data.ingest import source_fingerprint
 from widedeep.options import RunOptions
+from widedeep.pipeline.run_key import package_digest, run_key
 from widedeep.spec import SpecSource, load_spec
 from widedeep.workdir import Workdir
 
@@ -23,7 +22,8 @@ def build(
     """A plain TFX pipeline, for any TFX runner. Build it anew for each run: it notes the state of the files."""
     spec, options = load_spec(spec), options or RunOptions()
     folder = Workdir.of(spec, workdir)
-    run = Wiring(spec, folder, options, package_digest(), pusher.served_property(spec, folder))
+    fingerprint, served = source_fingerprint(spec), pusher.served_property(spec, folder)
+    run = Wiring(spec, folder, options, package_digest(), served, fingerprint, run_key(spec, fingerprint))
     for step in STEPS:
         step.wire(run)
     return Pipeline(
@@ -34,9 +34,3 @@ def build(
         enable_cache=True,
         beam_pipeline_args=options.beam_flags,
     )
-
-
-def package_digest() -> str:
-    """The version and a hash of the code, since installs from git share a version."""
-    sources = sorted(Path(widedeep.__file__).parent.rglob("*.py"))
-    return f"{widedeep.__version__}+{hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:12]}"
