@@ -20,7 +20,7 @@ def cross_rows(keys: tf.Tensor, names: Sequence[str], crosses: Sequence[Cross]) 
             # A factor per place keeps (a, b) and (b, a) apart. Unused places keep a factor of zero.
             members[row, place], factors[row, place] = names.index(name), pow(_STEP, place + 1, 2**64)
     summed = tf.reduce_sum(tf.gather(keys, members, axis=1) * factors.astype(np.int64), -1)
-    return _scramble(_scramble(summed)) % np.array([cross.buckets for cross in crosses])
+    return _scramble(_scramble(summed)) % np.array([cross.buckets or 100_000 for cross in crosses])
 
 
 def _scramble(keys: tf.Tensor) -> tf.Tensor:

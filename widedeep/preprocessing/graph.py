@@ -31,7 +31,9 @@ class TransformGraph:
                     for name, scale in analysis.scales.items()
                 ),
                 *(
-                    IdField(name=cross.name, kind="cross", table=cross.name, sources=cross.of, size=cross.buckets)
+                    IdField(
+                        name=cross.name, kind="cross", table=cross.name, sources=cross.of, size=cross.buckets or 100_000
+                    )
                     for cross in spec.crosses
                 ),
             ],

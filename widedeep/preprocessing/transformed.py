@@ -43,7 +43,7 @@ def _transform_shard(spec: Spec, transform: UPath, output: UPath, job: tuple[str
         )
 
 
-def read_rows(shard: Shard, layout: Layout) -> Rows:
+def read_rows(shard: Shard, layout: Layout, weighted: bool = False) -> Rows:
     groups = _column_names(layout)
     table = shard.read([LABEL, *(name for names in groups.values() for name in names)])
     rows = {key: np.stack([table[name].to_numpy() for name in names]).T for key, names in groups.items()}
