@@ -17,7 +17,7 @@ BATCH_ROWS = 4096
 class Scorer:
     """An exported model, as a server would call it."""
 
-    def __init__(self, model: UPath) -> None:
+    def __init__(self, model: UPath, as_shown: bool = False) -> None:
         self.spec = Record.load(model).spec
         self.columns = feature_columns(self.spec)
         self._model = load_saved_model(model)

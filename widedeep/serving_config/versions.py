@@ -1,62 +1,165 @@
 """The pushed versions of a model, and which of them is served."""
 
-import shutil
-import uuid
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
 
-from google.protobuf import text_format
-from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 from upath import UPath
 
 from widedeep.errors import InputError, listed
+from widedeep.folders import locked
+from widedeep.serving_config.models_config import ModelsConfig
+from widedeep.serving_config.record import Origin
+from widedeep.serving_config.shelf import OWN_FOLDER, Shelf
+from widedeep.spec.serve import CANARY_SUFFIX
+
+State = Literal["served", "canary", "rolled back", "idle"]
+
+
+class Version(Origin):
+    version: int
+    state: State
+    model_id: str
+    run_keys: list[str]
+    path: str | None
+    """None once the model is deleted."""
 
 
 class Versions:
-    """`ROOT/NAME/1`, `ROOT/NAME/2`, … and `ROOT/models.config`, which lists the served one."""
+    """`ROOT/NAME/1`, `ROOT/NAME/2`, … and `ROOT/models.config`, which lists the served one and the canary.
 
-    def __init__(self, root: Path, name: str) -> None:
-        self._root, self._name = root, name
-        self._base, self._config = root / name, root / "models.config"
+    Each call reads the files anew, and each change is one rewrite of `models.config` under a lock.
+    """
+
+    def __init__(self, root: UPath, name: str, base_path: str | None = None) -> None:
+        self.root, self.name, self.canary_name = UPath(root), name, name + CANARY_SUFFIX
+        self.shelf = Shelf(self.root, name)
+        self.base_path = base_path or str(self.shelf.base)
 
     def numbers(self) -> list[int]:
-        return sorted(int(folder.name) for folder in self._base.glob("*") if folder.name.isdecimal())
+        return self.shelf.numbers()
+
+    def listed(self) -> dict[str, int]:
+        """The version under `NAME` and the one under `NAME-canary`, where they are listed."""
+        config = ModelsConfig(self.root)
+        return {name: version for name in (self.name, self.canary_name) if (version := config.version(name))}
 
     def served(self) -> int | None:
-        entries = [entry for entry in self._read_config().model_config_list.config if entry.name == self._name]
-        return entries[0].model_version_policy.specific.versions[0] if entries else None
+        return self.listed().get(self.name)
+
+    def canary(self) -> int | None:
+        return self.listed().get(self.canary_name)
 
     def folder(self, version: int | None = None) -> UPath:
-        """The folder of a version; by default, of the served one."""
+        """The SavedModel of a version; by default, of the served one."""
         version = self.served() if version is None else version
+        if version is None and (canary := self.canary()):
+            raise InputError(f"No version of {self.name!r} is served yet. Promote the canary, or name version {canary}.")
         if version is None:
-            raise InputError(f"No version of {self._name!r} is in {self._root}. Run the spec first, or give --workdir.")
+            raise InputError(f"No version of {self.name!r} is in {self.root}. Run the spec first, or give --workdir.")
         if version not in self.numbers():
-            raise InputError(f"{self._base} has no version {version}. It has {listed(self.numbers()) or 'none'}.")
-        return UPath(self._base / str(version))
+            raise InputError(f"{self.shelf.base} has no version {version}. It has {listed(self.numbers()) or 'none'}.")
+        return self.shelf.model(version)
 
-    def push(self, model: UPath) -> int:
-        """Add the model as a new version and serve it."""
-        version = max([0, *self.numbers(), self.served() or 0]) + 1
-        # TF Serving takes any numbered folder under the base path for a version, complete or not.
-        staging = self._root / f".staging-{uuid.uuid4().hex}"
-        self._base.mkdir(parents=True, exist_ok=True)
-        try:
-            shutil.copytree(str(model), staging)
-            staging.rename(self._base / str(version))
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-        self.serve(version)
+    def history(self) -> list[Version]:
+        """Oldest first. A deleted version is in it only if it was rolled back, so that it is not pushed again."""
+        config, whole = ModelsConfig(self.root), self.numbers()
+        states: dict[int | None, State] = dict.fromkeys(config.past(self.name).rolled_back, "rolled back")
+        states |= {config.version(self.canary_name): "canary", config.version(self.name): "served"}
+        return [
+            Version(
+                **dict(label.origin),
+                version=number,
+                state=states.get(number, "idle"),
+                model_id=label.model_id,
+                run_keys=label.run_keys,
+                path=str(self.shelf.model(number)) if number in whole else None,
+            )
+            for number in sorted({*whole, *config.past(self.name).rolled_back})
+            if (label := self.shelf.label(number))
+        ]
+
+    def find(self, run_key: str) -> Version | None:
+        """The version in which a run with this key ended."""
+        return next((version for version in reversed(self.history()) if run_key in version.run_keys), None)
+
+    def promote(self, version: int | None = None) -> int:
+        """Serve the canary, or a named version."""
+        with self._changing() as config:
+            version = config.version(self.canary_name) if version is None else version
+            if version is None:
+                raise InputError(
+                    f"{self.name!r} has no canary. Set serve.canary and run the spec, or give --version N."
+                )
+            self.serve(config, version)
         return version
 
-    def serve(self, version: int) -> None:
-        config = self._read_config()
-        entries = config.model_config_list.config
-        entry = next((entry for entry in entries if entry.name == self._name), None) or entries.add()
-        entry.name, entry.base_path, entry.model_platform = self._name, str(self._base), "tensorflow"
-        entry.model_version_policy.specific.versions[:] = [version]
-        draft = self._root / ".models.config.new"
-        draft.write_bytes(text_format.MessageToBytes(config, as_utf8=True))
-        draft.replace(self._config)
+    def rollback(self, version: int | None = None) -> int:
+        """Serve the version that was served before, or a named one."""
+        with self._changing() as config:
+            past, left = config.past(self.name), config.version(self.name)
+            version = self._previous(config) if version is None else version
+            if version is None:
+                remedy = "To withdraw the canary, give --canary." if self.canary() else "Name one with --to N."
+                raise InputError(f"No version of {self.name!r} that was served earlier is in {self.root}. {remedy}")
+            earlier = past.earlier
+            self.serve(config, version)
+            if left not in (None, version) and (version in earlier or version < left):
+                past.earlier = earlier[: earlier.index(version)] if version in earlier else earlier
+                past.rolled_back.append(left)
+        return version
 
-    def _read_config(self) -> ModelServerConfig:
-        return text_format.Parse(self._config.read_bytes() if self._config.exists() else "", ModelServerConfig())
+    def withdraw_canary(self) -> int:
+        with self._changing() as config:
+            if (version := config.version(self.canary_name)) is None:
+                raise InputError(f"{self.name!r} has no canary to withdraw.")
+            config.unlist(self.canary_name)
+            config.past(self.name).rolled_back.append(version)
+        return version
+
+    def protected(self) -> set[int]:
+        """The served version, the canary, and the one that `rollback` would return to."""
+        config = ModelsConfig(self.root)
+        needed = (config.version(self.name), config.version(self.canary_name), self._previous(config))
+        return {version for version in needed if version}
+
+    def remove(self, version: int) -> bool:
+        """Delete `shelf.files(version)`, unless the version is protected by now. Says whether it did."""
+        with self.locked():
+            if removable := version not in self.protected():
+                self.shelf.remove(version)
+        return removable
+
+    def serve(self, config: ModelsConfig, version: int, canary: bool = False) -> None:
+        """List a version in `config`, for the holder of the lock to save."""
+        self.folder(version)
+        past, left = config.past(self.name), config.version(self.name)
+        past.rolled_back = [other for other in past.rolled_back if other != version]
+        config.list(self.canary_name if canary else self.name, version, self.base_path)
+        if not canary:
+            past.earlier = [other for other in [*past.earlier, left] if other and other != version]
+            if config.version(self.canary_name) == version:
+                config.unlist(self.canary_name)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            with locked(self.root / OWN_FOLDER / ".lock"):
+                yield
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to the push folder {self.root}: {error.strerror or error}. Mend that and try again."
+            ) from error
+
+    @contextmanager
+    def _changing(self) -> Iterator[ModelsConfig]:
+        if not self.numbers():
+            raise InputError(f"No version of {self.name!r} is in {self.root}. Run the spec first, or give --workdir.")
+        with self.locked():
+            config = ModelsConfig(self.root)
+            yield config
+            config.save()
+
+    def _previous(self, config: ModelsConfig) -> int | None:
+        whole = set(self.numbers()) - {config.version(self.name)}
+        return next((version for version in reversed(config.past(self.name).earlier) if version in whole), None)

@@ -9,6 +9,7 @@ import typer
 from widedeep.chatter import chatter_to
 from widedeep.cli.options import JsonFlag, SpecFile, WorkdirOption
 from widedeep.runtime import heavy_imports
+from widedeep.serving_config.opened import versions_of
 from widedeep.spec import load_spec
 from widedeep.workdir import Workdir
 
@@ -29,9 +30,8 @@ def predict(
         with heavy_imports():
             from widedeep.serving_config.predict import predict_files
             from widedeep.serving_config.scorer import Scorer
-            from widedeep.serving_config.versions import Versions
 
-        model = Versions(folder.serving, settings.name).folder(version)
+        model = versions_of(settings, folder).folder(version)
         rows = predict_files(settings, Scorer(model), data, out)
     outcome = {"rows": rows, "version": int(model.name), "out": str(out)}
     print(json.dumps(outcome) if as_json else f"Version {model.name} scored {rows:,} rows into {out}")

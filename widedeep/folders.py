@@ -1,0 +1,125 @@
+"""Copying, replacing and locking files, on a disk or on an object store."""
+
+import os
+import shutil
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock
+from upath import UPath
+
+LEASE_SECONDS = 20.0
+
+
+def is_local(path: UPath) -> bool:
+    return path.protocol in ("", "file", "local")
+
+
+def files_under(folder: UPath) -> list[str]:
+    """The files at any depth, relative to the folder."""
+    folder.fs.invalidate_cache()
+    prefix = folder.path.rstrip("/") + "/"
+    return sorted(name.removeprefix(prefix) for name in folder.fs.find(folder.path))
+
+
+def copy_file(source: UPath, target: UPath) -> None:
+    _make_parent(target)
+    with source.open("rb") as reading, target.open("wb") as writing:
+        shutil.copyfileobj(reading, writing, 8 << 20)
+
+
+def copy_folder(source: UPath, target: UPath) -> None:
+    for name in files_under(source):
+        copy_file(source / name, target / name)
+
+
+def remove_folder(folder: UPath) -> None:
+    with suppress(FileNotFoundError):
+        folder.fs.rm(folder.path, recursive=True)
+
+
+def make_durable(*paths: UPath) -> None:
+    """Flush local files, or folders' lists of names, to the disk."""
+    for path in paths:
+        descriptor = os.open(path.path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def replacing(file: UPath) -> Iterator[UPath]:
+    """A draft to write, which becomes `file` if the block ends well. `file` is always whole: the old or the new."""
+    _make_parent(file)
+    draft = file.with_name(f".{file.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield draft
+        if is_local(file):
+            make_durable(draft)
+            os.replace(draft.path, file.path)
+            make_durable(file.parent)
+        else:
+            file.fs.cp_file(draft.path, file.path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_whole(file: UPath, content: bytes) -> None:
+    """Replace a small file in one step."""
+    if is_local(file):
+        with replacing(file) as draft:
+            draft.write_bytes(content)
+    else:
+        file.fs.pipe_file(file.path, content)
+
+
+@contextmanager
+def locked(file: UPath) -> Iterator[None]:
+    """Wait for the lock and hold it. A holder that is killed does not keep it."""
+    _make_parent(file)
+    with FileLock(file.path) if is_local(file) else _leased(file):
+        yield
+
+
+@contextmanager
+def _leased(file: UPath) -> Iterator[None]:
+    """An object store has no locks, but it can create an object only if none exists. The holder keeps changing it."""
+    _take_lease(file)
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE_SECONDS / 5):
+            with suppress(OSError):
+                write_whole(file, uuid.uuid4().bytes)
+
+    renewing = threading.Thread(target=renew, daemon=True)
+    renewing.start()
+    try:
+        yield
+    finally:
+        done.set()
+        renewing.join()
+        file.unlink(missing_ok=True)
+
+
+def _take_lease(file: UPath) -> None:
+    seen, since = b"", time.monotonic()
+    while True:
+        with suppress(FileExistsError):
+            file.fs.pipe_file(file.path, uuid.uuid4().bytes, mode="create")
+            return
+        with suppress(FileNotFoundError):
+            if (content := file.fs.cat_file(file.path)) != seen:
+                seen, since = content, time.monotonic()
+            elif time.monotonic() - since > LEASE_SECONDS:
+                file.fs.rm_file(file.path)
+        time.sleep(LEASE_SECONDS / 100)
+
+
+def _make_parent(file: UPath) -> None:
+    if is_local(file):  # On an object store this would create a mistyped bucket.
+        file.parent.mkdir(parents=True, exist_ok=True)
