@@ -80,7 +80,7 @@ def wire(run: Wiring) -> None:
             destination=str(versions_of(run.spec, run.workdir).root),
             attempt=uuid.uuid4().hex,
             served=run.served,
-            run_key=getattr(run, "key", ""),
+            run_key=run.key,
             force=int(run.options.force),
         )
     )
