@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import threading
 import time
 import uuid
@@ -123,3 +124,25 @@ def _take_lease(file: UPath) -> None:
 def _make_parent(file: UPath) -> None:
     if is_local(file):  # On an object store this would create a mistyped bucket.
         file.parent.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def local_copy(folder: UPath) -> Iterator[UPath]:
+    """The folder itself, or a passing copy of a remote one: TensorFlow reads few object stores."""
+    if is_local(folder):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="widedeep-") as scratch:
+        copy_folder(folder, UPath(scratch))
+        yield UPath(scratch)
+
+
+@contextmanager
+def written_locally(folder: UPath) -> Iterator[UPath]:
+    """The folder itself, or a local one whose files are then copied to it."""
+    if is_local(folder):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="widedeep-") as scratch:
+        yield UPath(scratch)
+        copy_folder(UPath(scratch), folder)

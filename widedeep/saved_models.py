@@ -12,6 +12,8 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from upath import UPath
 
+from widedeep.folders import local_copy, written_locally
+
 Tensors = dict[str, tf.Tensor]
 
 _loading = Lock()
@@ -22,15 +24,17 @@ class Signature:
     function: Callable[[Tensors], Tensors]
     inputs: Mapping[str, tf.TensorSpec]
     """By the names that clients use, which may be any text."""
+    method: str = tf.saved_model.PREDICT_METHOD_NAME
 
 
 def write_saved_model(module: tf.Module, folder: UPath, signatures: Mapping[str, Signature] | None = None) -> None:
     signatures = signatures or {}
     aliases = _aliases({name for signature in signatures.values() for name in signature.inputs})
     traced = {key: _trace(signature, aliases) for key, signature in signatures.items()}
-    tf.saved_model.save(module, str(folder), traced, tf.saved_model.SaveOptions(experimental_custom_gradients=False))
-    if aliases:
-        _restore_names(folder / "saved_model.pb", {alias: name for name, alias in aliases.items()})
+    with written_locally(folder) as local:
+        tf.saved_model.save(module, local.path, traced, tf.saved_model.SaveOptions(experimental_custom_gradients=False))
+        if signatures:
+            _restate(local / "saved_model.pb", signatures, {alias: name for name, alias in aliases.items()})
 
 
 def _aliases(names: set[str]) -> dict[str, str]:
@@ -54,10 +58,13 @@ def _trace(signature: Signature, aliases: Mapping[str, str]) -> Any:
     return tf.function(positional, autograph=False).get_concrete_function(*named)
 
 
-def _restore_names(file: UPath, names: Mapping[str, str]) -> None:
+def _restate(file: UPath, signatures: Mapping[str, Signature], names: Mapping[str, str]) -> None:
+    """Put in what `tf.saved_model.save` cannot be told: the methods, and the names behind the aliases."""
     saved = SavedModel.FromString(file.read_bytes())
     [graph] = saved.meta_graphs
-    for signature in graph.signature_def.values():  # What TF Serving reads.
+    for key, stated in signatures.items():  # What TF Serving reads.
+        signature = graph.signature_def[key]
+        signature.method_name = stated.method
         for alias in names.keys() & set(signature.inputs):
             signature.inputs[names[alias]].CopyFrom(signature.inputs[alias])
             del signature.inputs[alias]
@@ -71,9 +78,10 @@ def _restore_names(file: UPath, names: Mapping[str, str]) -> None:
 def load_saved_model(folder: UPath) -> Any:
     """The model, loaded once per process however many threads and steps ask for it."""
     with _loading:
-        return _load(str(folder), (folder / "fingerprint.pb").read_bytes())
+        return _load(folder, (folder / "fingerprint.pb").read_bytes())
 
 
 @lru_cache(maxsize=2)
-def _load(folder: str, _fingerprint: bytes) -> Any:
-    return tf.saved_model.load(folder)
+def _load(folder: UPath, _fingerprint: bytes) -> Any:
+    with local_copy(folder) as local:
+        return tf.saved_model.load(local.path)

@@ -8,7 +8,7 @@ import pyarrow.csv
 from widedeep.data.sources import pieces_at
 from widedeep.errors import InputError
 from widedeep.serving_config.scorer import Scorer
-from widedeep.serving_config.signatures import SCORE
+from widedeep.serving_config.inputs import SCORE
 from widedeep.spec import Spec
 
 

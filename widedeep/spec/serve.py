@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import field_validator
 
+from widedeep.spec.features import Position
 from widedeep.spec.section import Location, Section, mistake
 
 if TYPE_CHECKING:
@@ -34,3 +35,5 @@ class Serve(Section):
     def check(self, spec: "Spec") -> None:
         if spec.name.endswith(CANARY_SUFFIX):
             raise mistake(f"the ending {CANARY_SUFFIX!r} is kept for canaries. Set serve.canary instead.", "name")
+        if len(spec.features_of(Position)) == len(spec.features):
+            raise mistake("a request carries no position, so there would be nothing to score. Add a feature.", "features")
