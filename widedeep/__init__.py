@@ -14,6 +14,7 @@ _HOME_OF = {
     "InputError": "widedeep.errors",
     "Result": "widedeep.pipeline.result",
     "Spec": "widedeep.spec",
+    "load": "widedeep.serving_config.loading",
     "run": "widedeep.pipeline.local",
 }
 

@@ -1,25 +1,72 @@
 import numpy as np
 import pytest
+import tensorflow as tf
+import tf_keras as keras
 from sklearn.metrics import roc_auc_score
 
 from widedeep.model.fields import Field
+from widedeep.model.kinds import DCN, AutoInt, DCNMix, DeepFM
 from widedeep.model.wide_deep import WideDeep
+from widedeep.spec.train import Train
 
 
 def test_the_towers_logits_are_summed():
-    model = WideDeep([Field("a", 2, dim=1), Field("b", 2)], hidden=[], bias=0.5)
-    inputs = {"ids": np.array([[1, 0]]), "numbers": np.array([[2.0]], np.float32)}
-    model(inputs)
+    model = WideDeep([Field("a", 2, dim=1), Field("b", 2)], numbers=[0], hidden=[])
+    model.make_weights()
+    model.bias.assign([0.5])
     model.wide.table.assign([[0], [1], [10], [100]])
     model.embeddings[0].table.assign([[0], [3]])
-    model.mlp[0].set_weights([np.array([[-2], [-1]]), np.array([0.25])])
-    assert model.logits(inputs).numpy() == pytest.approx([0.5 + 1 + 10 + (-6 - 2 + 0.25)])
+    model.head.set_weights([np.array([[-2], [-1]])])
+    inputs = {"ids": np.array([[1, 0]]), "numbers": np.array([[2.0]], np.float32)}
+    assert {name: float(part[0]) for name, part in model.tower_logits(inputs).items()} == {
+        "bias": 0.5,
+        "wide": 11,
+        "deep": -8,
+    }
+    assert model(inputs).numpy() == pytest.approx([1 / (1 + np.exp(-3.5))])
 
 
-def test_plain_keras_fits_it():
+def test_shared_features_share_embeddings_but_not_wide_weights():
+    model = WideDeep([Field("item", 3, dim=2), Field("history", 3, dim=2, bag=True, table="item")])
+    assert (model.embeddings[0].table.shape, model.wide.table.shape) == ([3, 2], [6, 1])
+
+
+@pytest.mark.parametrize("kind", [WideDeep, DeepFM, DCN, DCNMix, AutoInt])
+def test_plain_keras_fits_saves_and_reloads_each_kind(kind, tmp_path):
     ids = np.random.default_rng(0).integers(0, 10, [4000, 2])
-    labels = (ids.sum(1) % 2).astype(np.float32)
-    model = WideDeep([Field("a", 10, dim=8), Field("b", 10, dim=8)], hidden=[32])
+    labels = (ids.sum(1) % 2).astype(np.float32)  # No sum of per-field weights can tell the parity.
+    model = kind([Field("a", 10, dim=8), Field("b", 10, dim=4)], hidden=[32])
     model.compile()
     model.fit({"ids": ids}, labels, batch_size=50, epochs=5, verbose=0)
     assert roc_auc_score(labels, model({"ids": ids})) > 0.99
+    model.save(tmp_path / "model.keras")
+    np.testing.assert_array_equal(keras.models.load_model(tmp_path / "model.keras")({"ids": ids}), model({"ids": ids}))
+
+
+def test_each_variable_has_exactly_one_optimizer():
+    model = DCNMix([Field("a", 5, dim=2), Field("b", 5, dim=2, frozen=True)], batch_norm=True, hidden=[3])
+    model.compile()
+    owned = [id(variable) for variables in model.parts().values() for variable in variables]
+    assert sorted(owned) == sorted(map(id, model.trainable_variables))
+
+
+def step_of_sgd(settings, **options):
+    """The change that one step makes to each row of a table of ones, of which the batch uses row 0 twice."""
+    model = WideDeep([Field("a", 2)], **options)
+    model.compile(Train(**settings))
+    model.wide.table.assign([[1.0], [1.0]])
+    model.bias.assign([-1.0])
+    model.train_step(({"ids": tf.constant([[0], [0]])}, tf.constant([1, 1])))
+    return model.wide_weights("a") - 1
+
+
+def test_l2_touches_only_the_rows_in_the_batch():
+    # Each row of data pulls up by 0.5 and down by 2 * l2 * weight.
+    assert step_of_sgd({"wide": {"optimizer": "sgd", "learning_rate": 1, "l2": 0.1}}) == pytest.approx([0.6, 0])
+
+
+def test_clipping_bounds_the_step():
+    free = step_of_sgd({"wide": {"optimizer": "sgd", "learning_rate": 1}})
+    clipped = step_of_sgd({"wide": {"optimizer": "sgd", "learning_rate": 1}, "clip_norm": 0.01})
+    assert free[0] == pytest.approx(1)
+    assert 0 < clipped[0] <= 0.02

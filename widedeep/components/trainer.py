@@ -1,5 +1,6 @@
 """Trainer: fits the model and exports it behind the transform graph."""
 
+import hashlib
 import uuid
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
@@ -8,7 +9,11 @@ from tfx.types import standard_artifacts
 from tfx.utils import path_utils
 from upath import UPath
 
-from widedeep.components.wiring import Wiring
+from widedeep.components.wiring import Served, Wiring, attach_warnings
+from widedeep.data.files import fingerprint
+from widedeep.model.monitoring import reference_scores, write_tensorboard
+from widedeep.model.pretrained import pretrained_files
+from widedeep.model.stored import describe_model, load_model
 from widedeep.model.training import train
 from widedeep.preprocessing.layout import Layout
 from widedeep.serving_config.record import Record
@@ -24,13 +29,25 @@ def Trainer(
     model_run: OutputArtifact[standard_artifacts.ModelRun],
     spec: Parameter[str],
     package: Parameter[str],
+    served: Parameter[str] = "",
+    pretrained: Parameter[str] = "",
 ) -> None:
-    settings, graph = Spec.model_validate_json(spec), UPath(transform_graph.uri)
-    trained, history = train(settings, UPath(examples.uri), Layout.load(graph))
-    history.save(UPath(model_run.uri))
+    """`served` is the version to start from. `pretrained` stands for the files of vectors in the cache key."""
+    settings, graph, rows = Spec.model_validate_json(spec), UPath(transform_graph.uri), UPath(examples.uri)
+    layout, run_folder, start = Layout.load(graph), UPath(model_run.uri), Served.parse(served)
+    previous = load_model(UPath(start.model), Record.load(UPath(start.model)).spec) if start else None
+    # A retry gets new output folders, so its checkpoint is found by what the training was given.
+    inputs = hashlib.sha256(repr((examples.uri, spec, package, start, pretrained)).encode()).hexdigest()[:32]
+    checkpoint = run_folder.parent.parent / "checkpoints" / f"{inputs}.npz"
+    trained, history = train(settings, rows, layout, transform=graph, previous=previous, checkpoint=checkpoint)
+    history.reference_scores = reference_scores(trained, rows, layout)
+    history.save(run_folder)
+    write_tensorboard(history, run_folder)
+    attach_warnings(model_run, history.warnings + history.notes)
     exported = UPath(path_utils.serving_model_dir(model.uri))
     export(settings, trained, graph, exported)
     Record(model_id=uuid.uuid4().hex, spec=settings).save(exported)
+    describe_model(trained, graph, exported)
 
 
 def wire(run: Wiring) -> None:
@@ -38,6 +55,8 @@ def wire(run: Wiring) -> None:
         Trainer(
             examples=run.output("Transform", "transformed_examples"),
             transform_graph=run.output("Transform", "transform_graph"),
+            served=run.served if run.spec.train.warm_start else "",
+            pretrained=fingerprint(pretrained_files(run.spec).values()),
             **run.settings("weight", "crosses", "model", "train"),
         )
     )

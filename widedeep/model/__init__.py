@@ -1,1 +1,1 @@
-"""Keras models, their training, and their export."""
+"""Keras models, their training, and their stored form. The classes in `kinds` also work in plain Keras code."""

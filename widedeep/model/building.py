@@ -1,26 +1,85 @@
 """From the spec and the transform's layout to a model."""
 
-import math
+from collections.abc import Collection, Mapping
 
+import psutil
+
+from widedeep.errors import InputError
 from widedeep.model.fields import Field
+from widedeep.model.kinds import KINDS
 from widedeep.model.wide_deep import WideDeep
 from widedeep.preprocessing.layout import IdField, Layout
 from widedeep.spec import Spec
-from widedeep.spec.features import Categorical
+
+MAX_TABLE_ROWS = 2**31 - 1
+# Training holds the weights, FTRL's two slots or Adagrad's one, the best epoch's copy, and a checkpoint being written.
+BYTES_PER_WEIGHT = 4 * 5
 
 
-def build_model(spec: Spec, layout: Layout, positive_rate: float) -> WideDeep:
-    model = WideDeep(
-        [_field(spec, field) for field in layout.fields],
-        hidden=None if spec.model.kind == "wide" else spec.model.hidden,
-        bias=math.log(positive_rate / (1 - positive_rate)),
+def build_model(
+    spec: Spec, layout: Layout, without: Collection[str] = (), dims: Mapping[str, int] | None = None
+) -> WideDeep:
+    """The untrained model, less the features and crosses in `without`. `dims` fixes the widths of some tables."""
+    fields = model_fields(spec, layout, without, dims or {})
+    kind = KINDS[spec.model.kind]
+    return kind(
+        fields,
+        numbers=[at for at, name in enumerate(layout.numbers) if "deep" in _towers(spec, name, [name], without)],
+        classes=len(spec.label.classes) if spec.label.classes else None,
+        bfloat16=spec.train.mixed_precision,
+        table_device="/CPU:0" if spec.train.tables_on_cpu else None,
         seed=spec.train.seed,
+        **{key: getattr(spec.model, key) for key in ("hidden", "dropout", "batch_norm", *kind.options)},
     )
-    model.compile()
-    return model
 
 
-def _field(spec: Spec, field: IdField) -> Field:
-    feature = spec.features.get(field.name)
-    dim = (feature.dim or spec.model.dim) if isinstance(feature, Categorical) and spec.model.kind != "wide" else 0
-    return Field(field.name, field.size, wide=spec.model.kind != "deep", dim=dim)
+def model_fields(spec: Spec, layout: Layout, without: Collection[str], dims: Mapping[str, int]) -> list[Field]:
+    fields = []
+    for field in layout.fields + layout.bags:
+        towers = _towers(spec, field.name, field.sources, without) & (
+            {"wide"} if field.kind == "cross" else {"wide", "deep"}
+        )
+        # The deep tower reads a number by its value. It takes the bucket too where nothing else would.
+        embedded = field.kind != "bucket" or "wide" not in towers or KINDS[spec.model.kind].pairs_fields
+        pretrained = getattr(spec.features.get(field.table), "pretrained", None)
+        fields.append(
+            Field(
+                field.name,
+                field.size,
+                wide="wide" in towers,
+                dim=(dims.get(field.table) or _dim(spec, field)) if embedded and "deep" in towers else 0,
+                bag=field in layout.bags,
+                table=field.table,
+                frozen=bool(pretrained and pretrained.frozen),
+            )
+        )
+    return fields
+
+
+def _towers(spec: Spec, name: str, sources: list[str], without: Collection[str]) -> set[str]:
+    if any(part in without for part in (name, *sources)):
+        return set()
+    return set(spec.model.towers).intersection(spec.features[sources[0]].towers if len(sources) == 1 else ["wide"])
+
+
+def _dim(spec: Spec, field: IdField) -> int:
+    given = getattr(spec.features.get(field.table), "dim", None) or spec.model.dim
+    if given or KINDS[spec.model.kind].pairs_fields:
+        return given or 16
+    # Few distinct widths, because each is a table with its own lookup and update.
+    return 8 if field.size <= 1000 else 16
+
+
+def require_room(fields: list[Field], classes: int, memory: float | None = None) -> None:
+    """Refuse tables that cannot fit in `memory` bytes, by default this machine's."""
+    memory = memory or psutil.virtual_memory().total
+    embedded = {field.table: field.size * field.dim for field in fields if field.dim}
+    needed = BYTES_PER_WEIGHT * (sum(embedded.values()) + sum(field.size * classes for field in fields if field.wide))
+    largest = max(fields, key=lambda field: field.size * (field.dim + classes * field.wide))
+    remedy = f"{largest.name!r} has {largest.size:,} rows: lower its hash_buckets, buckets, max_tokens or dim."
+    if needed > memory:
+        raise InputError(
+            f"Training the tables needs {needed / 1e9:,.0f} GB, and there is {memory / 1e9:,.0f} GB. {remedy}"
+        )
+    if sum(field.size for field in fields) > MAX_TABLE_ROWS:
+        raise InputError(f"The tables have more than {MAX_TABLE_ROWS:,} rows in all. {remedy}")

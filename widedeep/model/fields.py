@@ -1,10 +1,12 @@
-"""How a model treats each column of its `ids` input."""
+"""How a model treats each of its id inputs."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Field:
+    """A bag is the ragged input `bag/NAME`. The other fields are the columns of `ids`, in their order."""
+
     name: str
     size: int
     """Its ids run from 0 to `size - 1`."""
@@ -12,3 +14,8 @@ class Field:
     """Whether each id has a weight in the wide tower."""
     dim: int = 0
     """The width of its embedding in the deep tower; 0 for none."""
+    bag: bool = False
+    table: str | None = None
+    """Fields that name the same table share their embeddings."""
+    frozen: bool = False
+    """Whether training leaves its embeddings as they are."""

@@ -1,94 +1,197 @@
-"""The Wide & Deep model."""
+"""The Wide & Deep model, which every other kind extends."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 import tf_keras as keras
 
 from widedeep.model.fields import Field
-from widedeep.model.fused_table import FusedTable
-from widedeep.preprocessing.layout import IDS, NUMBERS
+from widedeep.model.layers.mlp import MLP, dense
+from widedeep.model.optimizers import Optimizers
+from widedeep.model.tables import Place, fuse
+from widedeep.preprocessing.layout import BAG, IDS, NUMBERS
+from widedeep.spec.train import Train
+
+Inputs = Mapping[str, Any]
+EMBEDDING_STDDEV = 0.01
 
 
+@keras.saving.register_keras_serializable("widedeep")
 class WideDeep(keras.Model):
     """A linear model and an MLP over embeddings, trained jointly (Cheng et al., 2016).
 
-        logit = bias + sum of each wide field's weight + MLP(embeddings, numbers)
+        logit = bias + sum of the wide fields' weights + MLP(embeddings, numbers)
 
-    Its input is `{"ids": int32 [rows, fields], "numbers": float32 [rows, numbers]}` and its output a probability:
+    Its inputs are `ids` [rows, fields], `numbers` [rows, n] and a ragged `bag/NAME` per bag. `numbers` lists the
+    columns of that input to use. Its output is a probability a row, or with `classes` one per class:
 
         model = WideDeep([Field("user", 1000, dim=8), Field("city × genre", 5000)], hidden=[64, 32])
         model.compile()
         model.fit({"ids": ids}, clicks)
 
-    With `hidden=None` there is no deep tower.
+    A tower that no field or number feeds is left out.
     """
 
+    options: tuple[str, ...] = ()
+    """The keys of the spec's `model` that only this kind takes."""
+    pairs_fields = False
+    """Whether it combines embeddings in pairs, and so wants one for each feature, all of one width."""
+
     def __init__(
-        self, fields: Sequence[Field], hidden: Sequence[int] | None, bias: float = 0.0, seed: int = 0, **kwargs: Any
+        self,
+        fields: Sequence[Field | dict[str, Any]],
+        numbers: Sequence[int] = (),
+        classes: int | None = None,
+        hidden: Sequence[int] = (256, 128, 64),
+        dropout: float = 0.0,
+        batch_norm: bool = False,
+        bfloat16: bool = False,
+        table_device: str | None = None,
+        seed: int = 0,
+        name: str | None = None,
     ) -> None:
-        super().__init__(**kwargs)
-        self.bias = self.add_weight("bias", [], initializer=keras.initializers.Constant(bias))
-        wide = {column: field.size for column, field in enumerate(fields) if field.wide}
-        self.wide = FusedTable(wide, 1) if wide else None
-        self.embeddings = [
-            FusedTable(
-                {column: field.size for column, field in enumerate(fields) if field.dim == dim},
-                dim,
-                keras.initializers.RandomNormal(stddev=0.01, seed=seed + dim),
-            )
-            for dim in sorted({field.dim for field in fields} - {0})
-        ]
-        layers = [] if hidden is None else [*((units, "relu") for units in hidden), (1, None)]
-        self.mlp = [
-            keras.layers.Dense(units, activation, kernel_initializer=keras.initializers.GlorotUniform(seed + depth))
-            for depth, (units, activation) in enumerate(layers)
-        ]
+        super().__init__(name=name)
+        self.fields = fields = tuple(Field(**field) if isinstance(field, dict) else field for field in fields)
+        self.classes, self._numbers, self.seed = classes, np.array(numbers, np.int32), seed
+        self.shape_config: dict[str, Any] = {"hidden": tuple(hidden), "dropout": dropout, "batch_norm": batch_norm}
+        self.bias = self.add_weight("bias", [classes or 1], initializer="zeros")
+        self.wide, self.embeddings = None, []
+        self.wide_places: dict[str, Place] = {}
+        self.embedding_places: dict[str, Place] = {}
+        with tf.device(table_device):
+            if wide := [field for field in fields if field.wide]:
+                self.wide, self.wide_places = fuse(fields, wide, classes or 1, share=False)
+            for dim, frozen in sorted({(field.dim, field.frozen) for field in fields if field.dim}):
+                alike = [field for field in fields if (field.dim, field.frozen) == (dim, frozen)]
+                options = {"average": True, "stddev": EMBEDDING_STDDEV, "seed": seed + dim, "trainable": not frozen}
+                table, places = fuse(fields, alike, dim, share=True, **options)
+                self.embeddings.append(table)
+                self.embedding_places.update(places)
+        self.has_deep_tower = bool(self.embeddings or len(numbers))
+        if self.has_deep_tower:
+            self.mlp = MLP(hidden, dropout, batch_norm, bfloat16, seed)
+            self.head = dense(classes or 1, seed + len(hidden), use_bias=False)
 
-    def call(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        return tf.sigmoid(self.logits(inputs))
+    def get_config(self) -> dict[str, Any]:
+        fields = [asdict(field) for field in self.fields]
+        return {"fields": fields, "numbers": self._numbers.tolist(), "classes": self.classes, **self.shape_config}
 
-    def logits(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        ids, logits = tf.cast(inputs[IDS], tf.int32), self.bias
+    def interact(self, flat: tf.Tensor, vectors: list[tf.Tensor], training: bool) -> tf.Tensor:
+        """The deep tower's logits: the one method that other kinds override.
+
+        `vectors` holds an embedding tensor [rows, fields, dim] per width; `flat` is all of them and the numbers.
+        """
+        return self.head(self.mlp(flat, training=training))
+
+    def call(self, inputs: Inputs) -> tf.Tensor:
+        return self.probabilities(self.logits(inputs))
+
+    def logits(self, inputs: Inputs) -> tf.Tensor:
+        logits = self._forward(inputs)[0]
+        return logits if self.classes else tf.squeeze(logits, 1)
+
+    def probabilities(self, logits: tf.Tensor) -> tf.Tensor:
+        return tf.nn.softmax(logits) if self.classes else tf.sigmoid(logits)
+
+    def tower_logits(self, inputs: Inputs) -> dict[str, tf.Tensor]:
+        """What `bias`, `wide` and `deep` each add to the logits: [rows], or [rows, classes]."""
+        logits, towers, _ = self._forward(inputs)
+        rows = tf.zeros_like(logits)
+        towers = {"bias": self.bias + rows, "wide": rows, "deep": rows} | towers
+        return towers if self.classes else {name: tf.squeeze(part, 1) for name, part in towers.items()}
+
+    def _forward(self, inputs: Inputs, training: bool = False) -> tuple[tf.Tensor, dict[str, Any], dict[str, Any]]:
+        """The logits, each tower's part in them, and the table rows that were looked up."""
+        towers, weights, vectors = {}, [], [table(inputs) for table in self.embeddings]
         if self.wide:
-            logits = logits + tf.reduce_sum(self.wide(ids), [1, 2])
-        if self.mlp:
-            vectors = [table(ids) for table in self.embeddings]
+            weights.append(self.wide(inputs))
+            towers["wide"] = tf.reduce_sum(weights[0], 1)
+        if self.has_deep_tower:
             flat = [tf.reshape(part, [-1, part.shape[1] * part.shape[2]]) for part in vectors]
-            hidden = tf.concat(flat + ([inputs[NUMBERS]] if NUMBERS in inputs else []), 1)
-            for layer in self.mlp:
-                hidden = layer(hidden)
-            logits = logits + tf.reshape(hidden, [-1])
-        return logits
+            if len(self._numbers):
+                flat.append(tf.gather(tf.cast(inputs[NUMBERS], tf.float32), self._numbers, axis=1))
+            towers["deep"] = self.interact(tf.concat(flat, 1), vectors, training)
+        return sum(towers.values(), self.bias), towers, {"wide": weights, "embeddings": vectors}
 
-    def compile(self, **kwargs: Any) -> None:
-        """Gives each variable one optimizer. The legacy ones touch only the rows that a batch looked up."""
-        optimizers = keras.optimizers.legacy
-        self.wide_optimizer = optimizers.Ftrl(0.1)
-        self.embedding_optimizer = optimizers.Adagrad(0.05)
-        super().compile(optimizers.Adam(1e-3), **kwargs)
+    def wide_weights(self, field: str) -> np.ndarray:
+        """What each of the field's rows adds to the logits: [size], or [size, classes]."""
+        weights = self.wide_places[field].read()
+        return weights if self.classes else weights[:, 0]
 
-    def train_step(self, data: tuple[Any, tf.Tensor]) -> dict[str, tf.Tensor]:
-        inputs, labels = data
+    def embedding(self, field: str) -> np.ndarray:
+        """The field's vectors: [size, dim]."""
+        return self.embedding_places[field].read()
+
+    def make_weights(self) -> None:
+        """Make the layers' weights without data."""
+        inputs = {BAG + field.name: tf.ragged.constant([[0]]) for field in self.fields if field.bag}
+        inputs[IDS] = tf.zeros([1, len(self.fields) - len(inputs)], tf.int32)
+        inputs[NUMBERS] = tf.zeros([1, max(self._numbers, default=0) + 1])
+        self(inputs)
+
+    def compile(self, settings: Train | None = None, **kwargs: Any) -> None:
+        """`settings` is the spec's `train` section: optimizers, L2, clipping and the rate of negatives."""
+        self.make_weights()
+        self.optimizers = Optimizers(settings or Train())
+        self.optimizers.build(self.parts())
+        loss = "sparse_categorical_crossentropy" if self.classes else "binary_crossentropy"
+        super().compile(self.optimizers.of["deep"], loss, **kwargs)
+
+    def get_compile_config(self) -> dict[str, Any]:
+        return self.optimizers.settings.model_dump()
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        self.compile(Train(**config))
+
+    @property
+    def dense_weights(self) -> list[tf.Variable]:
+        """The weights outside the tables."""
+        tables = [layer for layer in (self.wide, *self.embeddings) if layer]
+        in_tables = {id(weight) for layer in tables for weight in layer.weights}
+        return [weight for weight in self.weights if id(weight) not in in_tables]
+
+    def parts(self) -> dict[str, list[tf.Variable]]:
+        """The variables of each optimizer."""
+        tables = {"wide": [self.wide] if self.wide else [], "embeddings": self.embeddings}
+        parts: dict[str, list[tf.Variable]] = {"wide": [], "embeddings": [], "gates": []}
+        for part, layers in tables.items():
+            for layer in layers:  # On parameter servers a table is several variables.
+                parts[part] += layer.trainable_variables[:-1]
+                parts["gates"] += layer.trainable_variables[-1:]
+        return parts | {"deep": [weight for weight in self.dense_weights if weight.trainable]}
+
+    def train_step(self, data: tuple[Any, ...]) -> dict[str, tf.Tensor]:
+        inputs, labels, weights = keras.utils.unpack_x_y_sample_weight(data)
         rows = tf.shape(labels)[0]
+        batch = (inputs, tf.reshape(labels, [-1]), *([] if weights is None else [tf.reshape(weights, [-1])]))
+        # Two independent halves keep two cores busier than two threads inside each small op do.
+        halves = [slice(None)] if self.shape_config["batch_norm"] else [slice(rows // 2), slice(rows // 2, None)]
+        parts, count = self.parts(), tf.cast(rows, tf.float32)
         with tf.GradientTape() as tape:
-            # Two independent halves keep two cores busier than two threads inside each small op do.
-            halves = [
-                tf.nest.map_structure(lambda tensor, half=half: tensor[half], (inputs, labels))
-                for half in (slice(rows // 2), slice(rows // 2, None))
-            ]
             # Summed, not averaged: on a batch's mean, FTRL and Adagrad barely move a rare id.
-            loss = tf.add_n([self._summed_loss(*half) for half in halves])
-        sparse = [self.wide.trainable_variables if self.wide else [], [table.table for table in self.embeddings]]
-        dense = [self.bias, *(variable for layer in self.mlp for variable in layer.trainable_variables)]
-        groups = [*sparse, dense]
-        optimizers = [self.wide_optimizer, self.embedding_optimizer, self.optimizer]
-        for optimizer, gradients, variables in zip(optimizers, tape.gradient(loss, groups), groups, strict=True):
-            if variables:
-                optimizer.apply_gradients(zip(gradients, variables, strict=True))
-        return {"loss": loss / tf.cast(rows, tf.float32)}
+            loss = tf.add_n(
+                [self._summed_loss(*tf.nest.map_structure(lambda x, s=half: x[s], batch)) for half in halves]
+            )
+            if l2 := self.optimizers.settings.deep.l2:
+                loss += l2 * count * sum(tf.reduce_sum(tf.square(w)) for w in parts["deep"] if w.shape.rank > 1)
+        self.optimizers.apply(tape.gradient(loss, parts), parts, count)
+        return {"loss": loss / count}
 
-    def _summed_loss(self, inputs: Mapping[str, tf.Tensor], labels: tf.Tensor) -> tf.Tensor:
-        logits = self.logits(inputs)
-        return tf.reduce_sum(tf.nn.softplus(logits) - logits * tf.cast(labels, tf.float32))
+    def _summed_loss(self, inputs: Inputs, labels: tf.Tensor, weights: tf.Tensor | None = None) -> tf.Tensor:
+        settings = self.optimizers.settings
+        logits, _, looked_up = self._forward(inputs, training=True)
+        if self.classes:
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.cast(labels, tf.int32), logits)
+        else:
+            # Dropping negatives raises the odds by a known factor. Adding it here keeps it out of the weights.
+            logits = tf.reshape(logits, [-1]) - math.log(settings.negative_rate)
+            losses = tf.nn.softplus(logits) - logits * tf.cast(labels, tf.float32)
+        loss = tf.reduce_sum(losses if weights is None else losses * tf.cast(weights, tf.float32))
+        for part, tensors in looked_up.items():
+            if l2 := getattr(settings, part).l2:
+                loss += l2 * sum(tf.reduce_sum(tf.square(tensor)) for tensor in tensors)
+        return loss

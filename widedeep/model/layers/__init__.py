@@ -1,0 +1,1 @@
+"""The small layers that every kind of model is composed from."""
