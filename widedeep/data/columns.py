@@ -1,49 +1,38 @@
 """The types of columns, which come from the spec, and the way from a file's cells to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from widedeep.data.cells import NOT_A_NUMBER, CellError
+from widedeep.data.numbers import as_numbers
+from widedeep.data.texts import as_text
+from widedeep.data.times import as_times
 from widedeep.spec import Spec
 from widedeep.spec.column_types import ColumnType
+from widedeep.spec.dialect import Dialect
 
-NOT_A_NUMBER = ["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "\\N"]
-
-
-class CellError(Exception):
-    """A bad cell, known by its row in a table. The reader knows the file and line, and adds them."""
-
-    def __init__(self, row: int, column: str, problem: str) -> None:
-        super().__init__(row, column, problem)
-        self.row, self.column, self.problem = row, column, problem
+__all__ = ["NOT_A_NUMBER", "CellError", "as_read", "convert", "feature_columns"]
 
 
 def feature_columns(spec: Spec) -> dict[str, ColumnType]:
     return {name: feature.column_type for name, feature in spec.features.items()}
 
 
-def parse_numbers(cells: pa.Array, column: str, missing: Sequence[str]) -> pa.Array:
-    present = pc.if_else(pc.is_in(cells, pa.array([*NOT_A_NUMBER, *missing])), pa.scalar(None, pa.string()), cells)
-    try:
-        return present.cast(pa.float64())
-    except pa.ArrowInvalid:
-        row = _first_non_number(present)
-        raise CellError(
-            row,
-            column,
-            f"{cells[row].as_py()!r:.60} is not a number. Mend the cell, list it under data.missing, "
-            "or make the feature categorical.",
-        ) from None
+def convert(cells: pa.Array | pa.ChunkedArray, name: str, type: ColumnType, dialect: Dialect) -> pa.Array:
+    """Cells of text, or of any type that a file stores, as `type`. A cell that cannot be one raises a `CellError`."""
+    if isinstance(cells, pa.ChunkedArray):
+        cells = (
+            cells.chunk(0) if cells.num_chunks == 1 else pa.concat_arrays(cells.chunks or [pa.array([], cells.type)])
+        )
+    if type.kind == "text":
+        return as_text(cells, name, type.separator)
+    missing = [*dialect.missing, *as_read(dialect.missing)]
+    if type.kind == "number":
+        return as_numbers(cells, name, missing, dialect.decimal)
+    return as_times(cells, name, missing, dialect.time_format)
 
 
-def _first_non_number(cells: pa.Array) -> int:
-    low, high = 0, len(cells)
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            cells[low:middle].cast(pa.float64())
-            low = middle
-        except pa.ArrowInvalid:
-            high = middle
-    return low
+def as_read(values: Iterable[str]) -> list[str]:
+    """Values that the spec names, as the reader gives them when a file holds them: `1.0` as `1`."""
+    return as_text(pa.array(list(values), pa.string()), "").to_pylist()

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from upath import UPath
 
-from widedeep.data.columns import CellError, parse_numbers
+from widedeep.data.columns import CellError, convert
 from widedeep.errors import InputError, did_you_mean
-from widedeep.spec.column_types import NUMBER, ColumnType
+from widedeep.spec.column_types import TEXT, ColumnType
 from widedeep.spec.dialect import Dialect
 
 BLOCK_BYTES = 4 << 20
@@ -43,17 +42,17 @@ class Piece:
                 pyarrow.csv.ParseOptions(newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             ):
-                cells = {name: pc.ascii_trim(batch.column(name), " \t") for name in names}
-                for name, kind in wanted.items():
-                    if kind == NUMBER:
-                        cells[name] = parse_numbers(cells[name], name, self.data.missing)
-                yield pa.table(cells)
+                yield pa.table({name: convert(batch[name], name, wanted.get(name, TEXT), self.data) for name in names})
 
-    def read(self, wanted: Mapping[str, ColumnType], consume: Callable[[pa.Table], None]) -> None:
+    @property
+    def files(self) -> tuple[UPath, ...]:
+        return (self.file,)
+
+    def read(self, wanted: Mapping[str, ColumnType], consume: Callable[[pa.Table], None], typed: bool = True) -> None:
         """Pass each table to `consume`. A `CellError`, from there too, becomes a message with file and line."""
         rows = 0
         try:
-            for table in self._tables(wanted):
+            for table in self._tables(wanted if typed else dict.fromkeys(wanted, TEXT)):
                 consume(table)
                 rows += len(table)
         except CellError as error:
@@ -98,6 +97,13 @@ class Piece:
         return None
 
 
-def plan(files: Sequence[UPath], dialect: Dialect, skip_lines: int = 0) -> list[Piece]:
+def plan(files: Sequence[UPath], dialect: Dialect, skip_lines: int = 0, label: str | None = None) -> list[Piece]:
     """The pieces of these files, in order."""
     return [Piece(file, dialect, skip_lines) for file in files]
+
+
+def sample(files: Sequence[UPath], dialect: Dialect, rows: int, skip_lines: int = 0) -> pa.Table:
+    """Up to `rows` rows as text, from the top of files spread over the list."""
+    pieces = plan(files[:: -(-len(files) // 16)], dialect, skip_lines)
+    tables = [table[: rows // len(pieces)] for piece in pieces for table in islice(piece._tables({}), 1)]
+    return pa.concat_tables(tables).combine_chunks()
