@@ -9,7 +9,7 @@ from widedeep.errors import InputError
 MAX_WORKERS = 256
 
 # Naming the runner stops Beam from downloading Prism; naming an image stops TFX from building an sdist per step.
-_BEAM_DEFAULTS = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
+BEAM_DEFAULTS = ["--runner=FnApiRunner", "--sdk_container_image=unused"]
 
 
 @dataclass(frozen=True)
@@ -30,4 +30,4 @@ class RunOptions:
     def beam_flags(self) -> list[str]:
         """All that Beam is given. Of a flag that is named twice, the last counts."""
         processes = [f"--direct_num_workers={self.workers}", "--direct_running_mode=multi_processing"]
-        return [*_BEAM_DEFAULTS, *(processes if self.workers > 1 else []), *self.beam_args]
+        return [*BEAM_DEFAULTS, *(processes if self.workers > 1 else []), *self.beam_args]

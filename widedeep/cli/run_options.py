@@ -8,9 +8,9 @@ import typer
 from widedeep.errors import InputError
 
 
-def _day(text: str) -> date:
+def _day(text: str) -> date | None:
     try:
-        return date.fromisoformat(text)
+        return date.fromisoformat(text) if text else None  # A Kubeflow parameter that is not given is empty.
     except ValueError:
         raise InputError(f"--date takes a day such as 2025-01-31, but got {text!r:.60}.") from None
 

@@ -1,60 +1,75 @@
 """Runs a data step as a Beam pipeline, on whichever runner the TFX pipeline names."""
 
+import gc
 import pickle
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.options.pipeline_options import DirectOptions
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from upath import UPath
 
-from widedeep.engine import THREADS, Engine, Piece, Summary, merge, merge_all
+from widedeep.components.beam_watch import run_watched
+from widedeep.engine import CORES, THREADS, Engine, Piece, Summary, merge, merge_all
 from widedeep.errors import InputError
+from widedeep.folders import remove_folder, write_whole
 
-PIECES_PER_ELEMENT = 8 * THREADS
+# Some runners bring every element's summary to one worker, so their number must not grow with the data.
+MAX_ELEMENTS = 256
+_SUMMARY = "summary"
 
 
 class BeamEngine(Engine):
-    """Beam's elements are small groups of pieces. Only the merged summary comes back, through a file in `scratch`."""
+    """Beam's elements are groups of pieces. Only the merged summary comes back, through a file in `scratch`."""
 
     def __init__(self, pipeline: beam.Pipeline, scratch: UPath) -> None:
         self._options, self._scratch = pipeline.options, scratch
+        self._local_workers = 0
+        if isinstance(pipeline.runner, FnApiRunner):
+            self._local_workers = self._options.view_as(DirectOptions).direct_num_workers or CORES
+        super().__init__(min(THREADS, max(1, CORES // max(1, self._local_workers))))
 
     def map_reduce(self, name: str, work: Callable[[Piece], Summary], pieces: Sequence[Piece]) -> Summary:
+        if self._local_workers == 1 or not pieces:
+            # This process is the only worker, and setting Beam up would cost more than many a step.
+            return super().map_reduce(name, work, pieces)
         outcome = self._scratch / f".{name}-{uuid.uuid4().hex}"
-        groups = [
-            pickle.dumps(pieces[at : at + PIECES_PER_ELEMENT]) for at in range(0, len(pieces), PIECES_PER_ELEMENT)
-        ]
+        count = min(len(pieces), self._local_workers or MAX_ELEMENTS)
+        threads = self._threads if self._local_workers else None
+        pipeline = beam.Pipeline(options=self._options)
+        _ = (
+            pipeline
+            | beam.Create([pickle.dumps(pieces[first::count]) for first in range(count)])
+            | name >> beam.Map(_work_on, name, pickle.dumps(work), threads, str(outcome))
+            | beam.CombineGlobally(_Merge()).without_defaults()
+            | beam.Map(_store, str(outcome), _SUMMARY)
+        )
         try:
-            with beam.Pipeline(options=self._options) as pipeline:
-                _ = (
-                    pipeline
-                    | beam.Create(groups)
-                    | name >> beam.Map(_work_on, name, pickle.dumps(work), str(outcome))
-                    | beam.CombineGlobally(_Merge()).without_defaults()
-                    | beam.Map(_store, str(outcome))
-                )
+            run_watched(pipeline)
+            return pickle.loads((outcome / _SUMMARY).read_bytes())
         except Exception:
             # Runners wrap a worker's exception or reduce it to text, so the user's error comes by file too.
-            if not outcome.exists():
-                raise
-        result = pickle.loads(outcome.read_bytes())
-        outcome.unlink()
-        if isinstance(result, InputError):
-            raise result
-        return result
+            for file in outcome.glob("error-*"):
+                raise pickle.loads(file.read_bytes()) from None
+            raise
+        finally:
+            remove_folder(outcome)
 
 
-def _work_on(pieces: bytes, name: str, work: bytes, outcome: str) -> Any:
+def _work_on(pieces: bytes, name: str, work: bytes, threads: int | None, outcome: str) -> Any:
+    function = pickle.loads(work)
+    gc.freeze()  # That may have imported TensorFlow, whose objects pyarrow would have the collector walk.
     try:
-        return Engine().map_reduce(name, pickle.loads(work), pickle.loads(pieces))
+        return Engine(threads or THREADS).map_reduce(name, function, pickle.loads(pieces))
     except InputError as error:
-        _store(error, outcome)
+        _store(error, outcome, f"error-{uuid.uuid4().hex}")
         raise
 
 
-def _store(result: Any, outcome: str) -> None:
-    UPath(outcome).write_bytes(pickle.dumps(result))
+def _store(result: Any, outcome: str, name: str) -> None:
+    write_whole(UPath(outcome, name), pickle.dumps(result))
 
 
 class _Merge(beam.CombineFn):

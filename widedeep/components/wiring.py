@@ -25,7 +25,17 @@ class Served(BaseModel):
     """The folder with the `KEEP` files of the run that made it."""
 
     @classmethod
+    def deferred(cls, spec: Spec, workdir: Workdir) -> str:
+        """A parameter that `parse` answers with the version that is served at that moment."""
+        return json.dumps({"deferred": spec.to_json("serve"), "workdir": str(workdir.root)})
+
+    @classmethod
     def parse(cls, parameter: str) -> "Served | None":
+        if "deferred" in (given := json.loads(parameter or "{}")):
+            from widedeep.components.pusher import served_property
+
+            spec = Spec.model_validate_json(given["deferred"])
+            parameter = served_property(spec, Workdir.of(spec, given["workdir"]))
         return cls.model_validate_json(parameter) if parameter else None
 
 
@@ -38,7 +48,7 @@ class Wiring:
     options: RunOptions
     package: str
     served: str
-    """A `Served` as JSON, or "" before the first push."""
+    """An execution property, which a component reads with `Served.parse`."""
     fingerprint: str
     """Stands for the data files, or "" if they are only looked at when the pipeline runs."""
     key: str

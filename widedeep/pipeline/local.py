@@ -4,19 +4,16 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime
-from typing import TYPE_CHECKING
+from datetime import date
 
-from widedeep.chatter import chatter_to
 from widedeep.data.ingest import source_fingerprint
 from widedeep.options import RunOptions
-from widedeep.pipeline.result import Result, gather_result
-from widedeep.runtime import heavy_imports
+from widedeep.pipeline.lineage import Step
+from widedeep.pipeline.reruns import pushed_run
+from widedeep.pipeline.result import Result
+from widedeep.pipeline.run_key import run_key
+from widedeep.pipeline.session import new_run_id, session
 from widedeep.spec import SpecSource, load_spec
-from widedeep.workdir import Workdir
-
-if TYPE_CHECKING:
-    from widedeep.pipeline.launching import Step
 
 
 def run(
@@ -33,30 +30,28 @@ def run(
     A refusal by the gate is a `Result` with `blessed` false. A fault in the spec or the data raises `InputError`.
     """
     started = time.perf_counter()
-    spec = load_spec(spec)
-    with run_until(spec, workdir, None, RunOptions(force, beam_args, day, workers)) as steps:
-        return gather_result(steps, Workdir.of(spec, workdir), time.perf_counter() - started)
+    spec, options = load_spec(spec), RunOptions(force, beam_args, day, workers)
+    fingerprint = source_fingerprint(spec)
+    key = run_key(spec, fingerprint)
+    with session(spec, workdir) as held:
+        earlier = pushed_run(held, key, force)
+        if earlier and earlier.finished:
+            return earlier.result(held, started)
+        launch, names = held.launch(earlier.run_id if earlier else new_run_id(), fingerprint, options)
+        done = earlier.reused_steps() if earlier else {}
+        return held.result({name: done.get(name) or launch.step(name) for name in names}, started)
 
 
 @contextmanager
 def run_until(
-    spec: SpecSource, workdir: str | os.PathLike[str] | None, step_name: str | None, options: RunOptions | None = None
-) -> Iterator[dict[str, "Step"]]:
-    """Run the steps up to and including `step_name`, or all, and yield them by name.
+    spec: SpecSource, workdir: str | os.PathLike[str] | None, step_name: str, options: RunOptions | None = None
+) -> Iterator[dict[str, Step]]:
+    """Run the steps up to and including `step_name`, and yield them by name.
 
     Inside the block the work folder stays locked, TensorFlow is loaded, and standard output and error go to the log.
     """
-    spec = load_spec(spec)
-    source_fingerprint(spec)  # A missing file is reported before TensorFlow loads.
-    folder = Workdir.of(spec, workdir)
-    with folder.locked(), chatter_to(folder.log):
-        with heavy_imports():
-            from widedeep.pipeline.graph import build
-            from widedeep.pipeline.launching import launch
-
-        steps = {}
-        for step in launch(build(spec, folder.root, options), run_id=datetime.now().isoformat()):
-            steps[step.name] = step
-            if step.name == step_name:
-                break
-        yield steps
+    spec, options = load_spec(spec), options or RunOptions()
+    fingerprint = source_fingerprint(spec)
+    with session(spec, workdir) as held:
+        launch, names = held.launch(new_run_id(), fingerprint, options)
+        yield {name: launch.step(name) for name in names[: names.index(step_name) + 1]}

@@ -1,18 +1,15 @@
 """What a run returns, and what `--json` prints."""
 
-import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 from upath import UPath
 
 from widedeep.evaluation.summary import Metrics, SliceMetrics, Summary
 from widedeep.model.history import History
-from widedeep.workdir import Workdir
+from widedeep.pipeline.lineage import Output, Step
 
-if TYPE_CHECKING:
-    from widedeep.pipeline.launching import Step
+_READ = ("model_run", "evaluation", "report")
 
 
 class Paths(BaseModel):
@@ -45,31 +42,30 @@ class Result(BaseModel):
     cached: list[str]
 
 
-def gather_result(steps: Mapping[str, "Step"], workdir: Workdir, total_seconds: float) -> Result:
+def gather_result(steps: Mapping[str, Step], metadata: str, total_seconds: float) -> Result:
     examples, pushed = steps["ExampleGen"].outputs["examples"], steps["Pusher"].outputs["pushed_model"]
     evaluation = steps["Evaluator"].outputs["evaluation"].uri
     summary = Summary.load(UPath(evaluation))
-    version = pushed.get_string_custom_property("pushed_version")
     return Result(
         blessed=not summary.reasons,
         reasons=summary.reasons,
-        warnings=[
-            warning
-            for step in steps.values()
-            for artifact in step.outputs.values()
-            for warning in json.loads(artifact.get_string_custom_property("warnings") or "[]")
-        ],
-        version=int(version) if version else None,
+        warnings=[text for step in steps.values() for output in step.outputs.values() for text in output.warnings],
+        version=pushed.properties.get("pushed_version"),
         paths=Paths(
-            model=pushed.get_string_custom_property("pushed_destination") or None,
+            model=pushed.properties.get("pushed_destination"),
             evaluation=evaluation,
-            metadata=str(workdir.metadata),
+            metadata=metadata,
             report=f"{steps['Reporter'].outputs['report'].uri}/report.html" if "Reporter" in steps else None,
         ),
-        rows=Rows(**{split: examples.get_int_custom_property(f"{split}_rows") for split in Rows.model_fields}),
+        rows=Rows(**{split: examples.properties[f"{split}_rows"] for split in Rows.model_fields}),
         metrics=summary.metrics,
         slices=summary.slices,
         train_rows_per_second=History.load(UPath(steps["Trainer"].outputs["model_run"].uri)).rows_per_second,
         seconds={name: round(step.seconds, 2) for name, step in steps.items()} | {"total": round(total_seconds, 2)},
         cached=[name for name, step in steps.items() if step.cached],
     )
+
+
+def readable_outputs(steps: Mapping[str, Step]) -> list[Output]:
+    """The few small artifacts whose files a result reads or points to."""
+    return [output for step in steps.values() for key, output in step.outputs.items() if key in _READ]
