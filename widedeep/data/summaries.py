@@ -1,5 +1,6 @@
 """Small descriptions of a column that add up across shards."""
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,30 +8,55 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 SKETCH_POINTS = 20_000
+UNGROUPED_TOKENS = 500_000
 
 
 @dataclass(frozen=True)
 class TokenCounts:
-    """How often each token occurs."""
+    """How often each token occurs. Past `limit` distinct tokens it gives up, so that its memory is bounded."""
 
     parts: tuple[pa.Table, ...]
+    limit: int = sys.maxsize
 
     @classmethod
-    def of(cls, tokens: pa.Array | pa.ChunkedArray) -> "TokenCounts":
+    def of(cls, tokens: pa.Array | pa.ChunkedArray, limit: int = sys.maxsize) -> "TokenCounts":
         counted = pc.value_counts(tokens)
-        return cls((pa.table({"token": counted.field("values"), "count": counted.field("counts")}),))
+        return cls((pa.table({"token": counted.field("values"), "count": counted.field("counts")}),), limit)
 
     def __add__(self, other: "TokenCounts") -> "TokenCounts":
-        both = TokenCounts(self.parts + other.parts)
+        if self.overflowed or other.overflowed:
+            return TokenCounts((), self.limit)
+        both = TokenCounts(self.parts + other.parts, self.limit)
         # Regrouping only once the newcomers outweigh the first part keeps the total work linear.
-        return TokenCounts((both.table(),)) if sum(map(len, both.parts)) > 3 * len(both.parts[0]) else both
+        if sum(map(len, both.parts)) <= max(3 * len(both.parts[0]), min(self.limit, UNGROUPED_TOKENS)):
+            return both
+        table = both.table()
+        return TokenCounts((table,) if len(table) <= self.limit else (), self.limit)
+
+    @property
+    def overflowed(self) -> bool:
+        return not self.parts
 
     def table(self) -> pa.Table:
         """The columns `token` and `count`, a row per token."""
-        if len(self.parts) == 1:
-            return self.parts[0]
-        summed = pa.concat_tables(self.parts).group_by("token").aggregate([("count", "sum")])
-        return pa.table({"token": summed["token"], "count": summed["count_sum"]})
+        return self.parts[0] if len(self.parts) == 1 else sum_by_token(pa.concat_tables(self.parts))
+
+
+def sum_by_token(counts: pa.Table) -> pa.Table:
+    encoded = counts["token"].combine_chunks().dictionary_encode()
+    totals = np.bincount(encoded.indices.to_numpy(), counts["count"].to_numpy(), len(encoded.dictionary))
+    return pa.table({"token": encoded.dictionary, "count": totals.astype(np.int64)})
+
+
+def most_frequent(counts: pa.Table, limit: int) -> pa.Table:
+    """The `limit` most frequent tokens, in no order. Spelling breaks ties, so the order of counting does not matter."""
+    if len(counts) <= limit:
+        return counts
+    values = counts["count"].to_numpy()
+    lowest = np.partition(values, -limit)[-limit]
+    above, tied = counts.filter(values > lowest), counts.filter(values == lowest).combine_chunks()
+    first = pc.partition_nth_indices(tied["token"].chunk(0), pivot=limit - len(above))[: limit - len(above)]
+    return pa.concat_tables([above, tied.take(first)])
 
 
 @dataclass(frozen=True)
@@ -47,9 +73,12 @@ class NumberSketch:
 
     @classmethod
     def of(cls, numbers: np.ndarray) -> "NumberSketch":
-        present = numbers[np.isfinite(numbers)].astype(np.float64)
-        mean = float(present.mean()) if len(present) else 0.0
-        return cls(*_thin(*np.unique(present, return_counts=True)), mean, float(np.square(present - mean).sum()))
+        # Most columns repeat their values, so counting first leaves little to sort. Adding 0 turns -0.0 into 0.0.
+        counted = pc.value_counts(pa.array(numbers[np.isfinite(numbers)] + 0))
+        values, counts = counted.field("values").to_numpy().astype(np.float64), counted.field("counts").to_numpy()
+        order = np.argsort(values)
+        mean = float((values * counts).sum() / max(1, counts.sum()))
+        return cls(*_thin(values[order], counts[order]), mean, float((np.square(values - mean) * counts).sum()))
 
     def __add__(self, other: "NumberSketch") -> "NumberSketch":
         values, place = np.unique(np.concatenate([self.values, other.values]), return_inverse=True)
@@ -65,6 +94,14 @@ class NumberSketch:
     @property
     def deviation(self) -> float:
         return float(np.sqrt(self.squares / max(1, self.count)))
+
+    def quantiles(self, shares: np.ndarray) -> np.ndarray:
+        """For each share, the lowest value with at least that share of the rows at or below it."""
+        return self.values[np.searchsorted(np.cumsum(self.counts), shares * self.count)]
+
+    def rows_up_to(self, values: np.ndarray) -> np.ndarray:
+        """For each value, the rows at or below it."""
+        return np.append(0, np.cumsum(self.counts))[np.searchsorted(self.values, values, "right")]
 
     def boundaries(self, buckets: int) -> np.ndarray:
         """The first value of each bucket but the lowest, for at most `buckets` of about equal size.

@@ -6,23 +6,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-DIGITS_AS_FLOAT = r"^(-?[0-9]+)\.0$"
-"""How pandas writes an integer ID once its column has an empty cell."""
+from widedeep.data.texts import one_spelling
 
 
 def canonical_tokens(tokens: pa.Array, missing: Sequence[str]) -> pa.Array:
-    """Each null and `missing` spelling becomes "", and digits lose a trailing `.0`."""
-    tokens = tokens.fill_null("")
-    if missing:
-        tokens = pc.if_else(pc.is_in(tokens, pa.array(missing, pa.string())), "", tokens)
-    if pc.any(pc.ends_with(tokens, ".0")).as_py():
-        tokens = pc.replace_substring_regex(tokens, DIGITS_AS_FLOAT, r"\1")
-    return tokens
+    """Each null and `missing` spelling becomes "", `7.0` becomes `7`, and `True` becomes `true`."""
+    return _blank(one_spelling(tokens.fill_null("")), missing_tokens(missing))
+
+
+def missing_tokens(missing: Sequence[str]) -> list[str]:
+    """The canonical spellings of `data.missing`."""
+    return one_spelling(pa.array(missing, pa.string())).to_pylist()
 
 
 def list_elements(cells: pa.Array, separator: str, missing: Sequence[str]) -> tuple[pa.Array, np.ndarray]:
-    """The canonical elements of separated lists, without padding or empty ones, and the row that each is from."""
-    lists = pc.split_pattern(canonical_tokens(cells, missing), separator)
+    """The canonical elements of separated lists, without padding or missing ones, and the row that each is from."""
+    lists = pc.split_pattern(_blank(cells.fill_null(""), missing), separator)
     elements = canonical_tokens(pc.ascii_trim_whitespace(lists.flatten()), missing)
     present = pc.not_equal(elements, "")
     return elements.filter(present), pc.list_parent_indices(lists).filter(present).to_numpy()
+
+
+def _blank(tokens: pa.Array, missing: Sequence[str]) -> pa.Array:
+    return pc.if_else(pc.is_in(tokens, pa.array(missing, pa.string())), "", tokens) if missing else tokens

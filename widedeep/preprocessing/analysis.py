@@ -1,42 +1,55 @@
-"""The pass over the train split that finds the graph's constants."""
+"""From the train split's profile to the graph's constants."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+import math
+import tempfile
 
-import pyarrow as pa
 from upath import UPath
 
-from widedeep.data.examples import Shard, shards
-from widedeep.data.summaries import NumberSketch, TokenCounts
+from widedeep.data.statistics.collecting import profile_splits
+from widedeep.data.statistics.profile import Profile
 from widedeep.engine import Engine
-from widedeep.preprocessing.numbers import NumberScale
-from widedeep.preprocessing.tensors import float_array
-from widedeep.preprocessing.vocabulary import build_vocabulary
+from widedeep.preprocessing.crosses import default_buckets
+from widedeep.preprocessing.encoders import ENCODERS
+from widedeep.preprocessing.layout import IdField, Layout
 from widedeep.spec import Spec
-from widedeep.spec.features import Categorical, Numeric
+from widedeep.spec.crosses import Cross
 
 
-@dataclass(frozen=True)
 class Analysis:
-    vocabularies: dict[str, pa.Table]
-    scales: dict[str, NumberScale]
+    """The fitted encoders, and the layout of what they and the crosses give."""
+
+    def __init__(self, spec: Spec, profile: Profile) -> None:
+        self.profile = profile
+        self.encoders = [encoder(spec, profile) for encoder in ENCODERS if spec.features_of(encoder.takes)]
+        self.tables = {name: table for encoder in self.encoders for name, table in encoder.tables.items()}
+        fields = [field for encoder in self.encoders for field in encoder.fields]
+        bags = [bag for encoder in self.encoders for bag in encoder.bags]
+        self._lists = {bag.name for bag in bags}
+        self.table_of = {field.name: field.table for field in [*fields, *bags]}
+        for cross in spec.crosses:
+            field = self._cross(cross, cross.members(spec))
+            (bags if self._lists.intersection(field.members) else fields).append(field)
+        numbers = [name for encoder in self.encoders for name in encoder.numbers]
+        self.layout = Layout(fields=fields, bags=bags, numbers=numbers)
+
+    def _cross(self, cross: Cross, members: dict[str, str]) -> IdField:
+        rows = self.profile.rows
+        occurrences = rows * math.prod(
+            self.profile.tokens[name].total / rows for name in members if name in self._lists
+        )
+        combinations = math.prod(self.tables[self.table_of[name]].distinct for name in members)
+        return IdField(
+            name=cross.name,
+            kind="cross",
+            size=cross.buckets or default_buckets(min(combinations, math.ceil(occurrences))),
+            table=cross.name,
+            sources=list(dict.fromkeys(members.values())),
+            members=list(members),
+            hashed=True,
+        )
 
 
 def analyze(spec: Spec, examples: UPath, engine: Engine) -> Analysis:
-    summaries = engine.map_reduce("Analyze", partial(_summarise, spec), shards(examples, "train"))
-    return Analysis(
-        {
-            name: build_vocabulary(summaries[name], feature.min_count, spec.data.missing)
-            for name, feature in spec.features_of(Categorical).items()
-        },
-        {name: NumberScale.fit(feature, summaries[name]) for name, feature in spec.features_of(Numeric).items()},
-    )
-
-
-def _summarise(spec: Spec, shard: Shard) -> dict[str, Any]:
-    table = shard.read(list(spec.features))
-    return {
-        **{name: TokenCounts.of(table[name]) for name in spec.features_of(Categorical)},
-        **{name: NumberSketch.of(float_array(table[name])) for name in spec.features_of(Numeric)},
-    }
+    """For examples that have no statistics yet, on one machine."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return Analysis(spec, profile_splits(spec, examples, engine, UPath(scratch))["train"])

@@ -1,57 +1,78 @@
-"""The transform graph. Each op serves all features of a type, so the graph stays small however many there are."""
+"""The transform graph: the encoders and the crosses, put together."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from widedeep.preprocessing.analysis import Analysis
-from widedeep.preprocessing.crosses import cross_rows
-from widedeep.preprocessing.layout import IDS, NUMBERS, IdField, Layout
-from widedeep.preprocessing.numbers import bucketize, z_score
-from widedeep.preprocessing.tokens import canonical, fingerprint
-from widedeep.preprocessing.vocabulary import VocabularyLookup
+from widedeep.preprocessing.crosses import cross_bag, cross_fields
+from widedeep.preprocessing.layout import BAG, IDS, NUMBERS, Layout
+from widedeep.preprocessing.tensors import index_tensors, indexed_signature, raw_signature
 from widedeep.spec import Spec
 
+# What `encode` gives beside the ids, the numbers and each bag's flat ids.
+KEYS = "keys"
+"""int64 [fields, rows], without the crosses."""
+CROSS_KEYS = "cross_keys"
+"""int64 [crosses, rows]."""
+LENGTHS = "lengths/"
+"""With a bag's name after it: how many ids each row has."""
+BAG_KEYS, MEMBERS = "keys/", "members/"
+"""With the name of a cross with lists after them: its flat keys, and its members' keys [members, keys]."""
 
-class TransformGraph:
-    """Maps raw features to the outputs that `layout` describes. Writes its asset files into `assets`."""
 
-    def __init__(self, spec: Spec, analysis: Analysis, assets: Path) -> None:
-        self._spec, self._analysis = spec, analysis
-        self.lookup = VocabularyLookup(analysis.vocabularies, assets) if analysis.vocabularies else None
-        self.layout = Layout(
-            fields=[
-                *(
-                    IdField(name=name, kind="token", table=name, sources=[name], size=len(table) + 1)
-                    for name, table in analysis.vocabularies.items()
-                ),
-                *(
-                    IdField(name=name, kind="bucket", table=name, sources=[name], size=scale.bucket_count)
-                    for name, scale in analysis.scales.items()
-                ),
-                *(
-                    IdField(
-                        name=cross.name, kind="cross", table=cross.name, sources=cross.of, size=cross.buckets or 100_000
-                    )
-                    for cross in spec.crosses
-                ),
-            ],
-            numbers=list(analysis.scales),
-        )
+def build_graph(spec: Spec, analysis: Analysis, assets: Path) -> tf.Module:
+    """A module with two ways into the same ops. Writes its asset files into `assets`.
 
-    def __call__(self, raw: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
-        categorical, numeric = list(self._analysis.vocabularies), list(self._analysis.scales)
-        keys, ids, outputs = [], [], {}
-        if self.lookup:
-            tokens = canonical(tf.stack([raw[name] for name in categorical], 1), self._spec.data.missing)
-            keys.append(fingerprint(tokens))
-            ids.append(self.lookup(keys[-1]))
-        if numeric:
-            values, scales = tf.stack([raw[name] for name in numeric], 1), list(self._analysis.scales.values())
-            keys.append(bucketize(values, scales))
-            ids.append(keys[-1])
-            outputs[NUMBERS] = z_score(values, scales)
-        if self._spec.crosses:
-            ids.append(cross_rows(tf.concat(keys, 1), categorical + numeric, self._spec.crosses))
-        return outputs | {IDS: tf.cast(tf.concat(ids, 1), tf.int32)}
+    `transform_fn` maps raw features to what the layout describes. It calls `encode`, which takes the indexed
+    form of the features, gives its tensors with the fields first, and also gives the keys.
+    """
+    module = tf.Module()
+    module.resources = [resource for encoder in analysis.encoders for resource in encoder.create_resources(assets)]
+    module.encode = tf.function(
+        lambda inputs: _encode(analysis, inputs), input_signature=[indexed_signature(spec)], autograph=False
+    )
+    module.transform_fn = tf.function(
+        lambda raw: _by_row(module.encode(index_tensors(raw, spec)), analysis.layout),
+        input_signature=[raw_signature(spec)],
+        autograph=False,
+    )
+    return module
+
+
+def _encode(analysis: Analysis, inputs: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+    layout, parts = analysis.layout, [encoder(inputs) for encoder in analysis.encoders]
+    ids, keys = [tensor for part in parts for tensor in part.ids], [tensor for part in parts for tensor in part.keys]
+    bags = {name: bag for part in parts for name, bag in part.bags.items()}
+    if not ids:
+        rows = tf.size(inputs[layout.bags[0].name])
+        ids, keys = [tf.zeros([0, rows], tf.int32)], [tf.zeros([0, rows], tf.int64)]
+    names, all_keys = [field.name for field in layout.fields], tf.concat(keys, 0)
+    outputs = {KEYS: all_keys}
+    if crosses := [field for field in layout.fields if field.members]:
+        crossed_ids, outputs[CROSS_KEYS] = cross_fields(all_keys, names, crosses)
+        ids.append(crossed_ids)
+    for field in layout.bags:
+        if field.members:
+            bag, outputs[MEMBERS + field.name] = cross_bag(all_keys, names, bags, field)
+            outputs[BAG_KEYS + field.name] = bag.keys
+        else:
+            bag = bags[field.name]
+        outputs |= {BAG + field.name: bag.ids, LENGTHS + field.name: bag.lengths}
+    if layout.numbers:
+        outputs[NUMBERS] = tf.concat([tensor for part in parts for tensor in part.numbers], 0)
+    return outputs | {IDS: tf.concat(ids, 0)}
+
+
+def _by_row(encoded: Mapping[str, tf.Tensor], layout: Layout) -> dict[str, Any]:
+    widths = {IDS: len(layout.fields), NUMBERS: len(layout.numbers)}
+    outputs = {
+        key: tf.ensure_shape(tf.transpose(encoded[key]), [None, widths[key]]) for key in widths if key in encoded
+    }
+    for bag in layout.bags:
+        splits = tf.concat([np.zeros(1, np.int64), tf.cumsum(encoded[LENGTHS + bag.name])], 0)
+        outputs[BAG + bag.name] = tf.RaggedTensor.from_row_splits(encoded[BAG + bag.name], splits, validate=False)
+    return outputs

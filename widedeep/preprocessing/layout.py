@@ -26,6 +26,8 @@ class IdField(BaseModel):
     """Its own name, unless it shares another feature's vocabulary and embeddings."""
     sources: list[str]
     """The features that it is made from."""
+    members: list[str] = []
+    """For a cross, the fields that it crosses."""
     hashed: bool = False
     """Whether a hash picks the row, so that several keys can have the same one."""
 

@@ -7,7 +7,9 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 ROWS_FOLDER = "rows"
-UNKNOWN, MISSING = "(unknown)", "(missing)"
+UNKNOWN, MISSING, RARE = "(unknown)", "(missing)", "(rare)"
+NAMED_KEYS = 50_000
+"""The most keys of a hashed table that are kept by name."""
 UNKNOWN_KEY = -1
 """The key of a vocabulary's row 0. No token has a negative key."""
 

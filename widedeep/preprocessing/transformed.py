@@ -1,53 +1,100 @@
-"""Transformed examples: a Parquet file per shard, with a flat column for each id, number and the label."""
+"""Transformed examples: a Parquet file per shard, with a column for each id, number and bag, and the label."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
-from widedeep.data.columns import feature_columns
-from widedeep.data.examples import LABEL, SPLITS, Shard, part_file, shards, split_folder
+from widedeep.data.examples import LABEL, SPLITS, WEIGHT, Shard, part_file, shards, split_folder
 from widedeep.engine import Engine
 from widedeep.preprocessing.artifact import load_transform
-from widedeep.preprocessing.layout import IDS, NUMBERS, Layout
-from widedeep.preprocessing.tensors import raw_tensors
+from widedeep.preprocessing.graph import LENGTHS
+from widedeep.preprocessing.layout import BAG, IDS, NUMBERS, Layout
+from widedeep.preprocessing.tally import tally
+from widedeep.preprocessing.tensors import index_table
+from widedeep.preprocessing.weights import training_weights, weight_columns
 from widedeep.spec import Spec
 
 BLOCK_ROWS = 8192
 """The rows of a row group. In the train split each is a random sample of its shard."""
 
-Rows = dict[str, np.ndarray]
-"""The transform's outputs and the label, for some rows."""
+Rows = dict[str, Any]
+"""The transform's outputs and the label, for some rows: NumPy arrays, and a `pa.ListArray` for each bag."""
 
 
-def transform_examples(spec: Spec, examples: UPath, transform: UPath, output: UPath, engine: Engine) -> None:
+def transform_examples(spec: Spec, examples: UPath, transform: UPath, output: UPath, engine: Engine) -> dict[str, Any]:
+    """Write both splits. Returns the train split's `tables`, as `tally` gives them, and its rows in each `slices`."""
     for split in SPLITS:
         split_folder(output, split).mkdir(parents=True, exist_ok=True)
     jobs = [(split, shard) for split in SPLITS for shard in shards(examples, split)]
-    engine.map_reduce("Apply", partial(_transform_shard, spec, transform, output), jobs)
+    return engine.map_reduce("Apply", partial(_transform_shard, spec, transform, output), jobs)
 
 
-def _transform_shard(spec: Spec, transform: UPath, output: UPath, job: tuple[str, Shard]) -> None:
-    split, shard = job
-    table = shard.read([*spec.features, LABEL])
-    outputs = load_transform(transform).transform_fn(raw_tensors(table, feature_columns(spec)))
-    order = np.random.default_rng(shard.index).permutation(len(table)) if split == "train" else np.arange(len(table))
-    columns = {LABEL: table[LABEL].to_numpy()[order]}
-    for key, names in _column_names(Layout.load(transform)).items():
-        columns |= zip(names, np.ascontiguousarray(outputs[key].numpy().take(order, 0).T), strict=True)
-    with part_file(output, split, shard.index).open("wb") as file:
-        pq.write_table(
-            pa.table(columns), file, BLOCK_ROWS, use_dictionary=False, compression="none", write_statistics=False
-        )
+def transform_table(spec: Spec, transform: UPath, table: pa.Table) -> Rows:
+    """The model's inputs for a table of typed features."""
+    encoded = _encode(spec, transform, table)
+    dense = {key: encoded[key].T for key in (IDS, NUMBERS) if key in encoded}
+    return dense | _bags(encoded, Layout.load(transform))
 
 
 def read_rows(shard: Shard, layout: Layout, weighted: bool = False) -> Rows:
-    groups = _column_names(layout)
-    table = shard.read([LABEL, *(name for names in groups.values() for name in names)])
-    rows = {key: np.stack([table[name].to_numpy() for name in names]).T for key, names in groups.items()}
-    return rows | {LABEL: table[LABEL].to_numpy()}
+    """If `weighted`, which needs a spec with a `weight`, also with each row's weight in training."""
+    groups, bags = _column_names(layout), [BAG + bag.name for bag in layout.bags]
+    flat = [LABEL, WEIGHT] if weighted else [LABEL]
+    table = shard.read([*flat, *bags, *(name for names in groups.values() for name in names)])
+    rows: Rows = {IDS: np.zeros([len(table), 0], np.int32)}
+    rows |= {key: np.stack([table[name].to_numpy() for name in names]).T for key, names in groups.items()}
+    return rows | {key: table[key].combine_chunks() for key in bags} | {key: table[key].to_numpy() for key in flat}
+
+
+def _transform_shard(spec: Spec, transform: UPath, output: UPath, job: tuple[str, Shard]) -> dict[str, Any] | None:
+    split, shard = job
+    table = shard.read(
+        list(dict.fromkeys([*spec.features, LABEL, *(weight_columns(spec.weight) if spec.weight else [])]))
+    )
+    layout, encoded = Layout.load(transform), _encode(spec, transform, table)
+    columns, slices = {LABEL: table[LABEL].to_numpy(), **_bags(encoded, layout)}, None
+    for key, names in _column_names(layout).items():
+        columns |= zip(names, encoded[key], strict=True)
+    if spec.weight:
+        columns[WEIGHT], slices = training_weights(table, spec.weight, spec)
+    if split == "train":
+        order = np.random.default_rng(shard.index).permutation(len(table))
+        columns = {name: values.take(order) for name, values in columns.items()}
+    _write(pa.table(columns), part_file(output, split, shard.index))
+    return {"tables": tally(encoded, layout), "slices": slices} if split == "train" else None
+
+
+def _encode(spec: Spec, transform: UPath, table: pa.Table) -> dict[str, np.ndarray]:
+    outputs = load_transform(transform).encode(index_table(table, spec))
+    return {key: tensor.numpy() for key, tensor in outputs.items()}
+
+
+def _bags(encoded: Mapping[str, np.ndarray], layout: Layout) -> dict[str, pa.ListArray]:
+    return {
+        BAG + bag.name: pa.ListArray.from_arrays(
+            np.append(0, np.cumsum(encoded[LENGTHS + bag.name])), encoded[BAG + bag.name]
+        )
+        for bag in layout.bags
+    }
+
+
+def _write(table: pa.Table, file: UPath) -> None:
+    # Columns that are known to have no nulls are plain copies, both to write and to read.
+    required = pa.schema([field.with_nullable(False) for field in table.schema])
+    with file.open("wb") as stream:
+        pq.write_table(
+            pa.Table.from_arrays(table.columns, schema=required),
+            stream,
+            BLOCK_ROWS,
+            use_dictionary=False,
+            compression="none",
+            write_statistics=False,
+        )
 
 
 def _column_names(layout: Layout) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
-"""Vocabularies: building them from counts, and looking tokens up in all of them at once."""
+"""Vocabularies: choosing their tokens, and looking tokens up in all of them at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,55 +10,48 @@ import pyarrow.csv
 import tensorflow as tf
 from tensorflow_transform.analyzers import sanitized_vocab_filename
 
-from widedeep.data.summaries import TokenCounts
+from widedeep.data.summaries import most_frequent
 from widedeep.preprocessing.tensors import string_tensor
-from widedeep.preprocessing.tokens import canonical, fingerprint
+from widedeep.preprocessing.tokens import fingerprint
 
 
-def build_vocabulary(counts: TokenCounts, min_count: int, missing: Sequence[str]) -> pa.Table:
-    """The columns `token`, `count` and `key`, most frequent first. Entry `i` has row `i + 1`; row 0 is unknown."""
-    raw = counts.table()
-    tokens = canonical(string_tensor(raw["token"]), missing)
-    keys, first, group = np.unique(fingerprint(tokens).numpy(), return_index=True, return_inverse=True)
-    totals = np.bincount(group, raw["count"].to_numpy()).astype(np.int64)
-    kept = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= min_count)]
-    spelled = pa.array(tf.gather(tokens, first[kept]).numpy(), pa.binary()).cast(pa.string())
-    return pa.table({"token": spelled, "count": totals[kept], "key": keys[kept]})
+def ranked_tokens(counts: pa.Table, min_count: int, limit: int) -> pa.Table:
+    """The columns `name`, `count` and `key` of at most `limit` tokens, the most frequent first."""
+    kept = most_frequent(counts.filter(counts["count"].to_numpy() >= min_count), limit)
+    keys = fingerprint(string_tensor(kept["token"])).numpy()
+    order = np.argsort(keys)
+    order = order[np.argsort(-kept["count"].to_numpy()[order], kind="stable")]
+    return pa.table({"name": kept["token"], "count": kept["count"], "key": keys}).take(order)
 
 
 class VocabularyLookup(tf.Module):
-    """Maps keys [rows, features] to each feature's row, with one table and so one op for all the features."""
+    """One table, and so one op, for every vocabulary. Each has the columns `name` and `key`, from its row 1 on."""
 
-    def __init__(self, vocabularies: Mapping[str, pa.Table], assets: Path) -> None:
+    def __init__(self, vocabularies: Mapping[str, pa.Table], numbers: Mapping[str, int], assets: Path) -> None:
         super().__init__()
-        sizes = [len(vocabulary) for vocabulary in vocabularies.values()]
-        self._starts = np.cumsum([0, *sizes[:-1]])
-        # Flipping low bits by the feature's number keeps one token of two features apart.
-        self._salts = np.arange(len(sizes))
-        keys = [table["key"].to_numpy() ^ salt for salt, table in enumerate(vocabularies.values())]
+        # Flipping low bits by the vocabulary's number keeps one token of two features apart.
+        keys = [table["key"].to_numpy() ^ numbers[name] for name, table in vocabularies.items()]
+        rows = [np.arange(1, len(table) + 1) for table in vocabularies.values()]
         # TensorFlow refuses an empty file, and no fingerprint is negative.
-        lines = pa.table({"key": np.concatenate([*keys, [-1]])})
-        pyarrow.csv.write_csv(lines, assets / "keys.txt", pyarrow.csv.WriteOptions(include_header=False))
-        index = tf.lookup.TextFileIndex
+        lines = pa.table({"key": np.concatenate([*keys, [-1]]), "row": np.concatenate([*rows, [0]])})
+        pyarrow.csv.write_csv(lines, assets / "keys.csv", pyarrow.csv.WriteOptions(include_header=False))
         self.table = tf.lookup.StaticHashTable(
-            tf.lookup.TextFileInitializer(
-                str(assets / "keys.txt"), tf.int64, index.WHOLE_LINE, tf.int64, index.LINE_NUMBER
-            ),
-            default_value=-1,
+            tf.lookup.TextFileInitializer(str(assets / "keys.csv"), tf.int64, 0, tf.int32, 1, delimiter=","), 0
         )
-        self.token_files = [_token_file(name, table["token"], assets) for name, table in vocabularies.items()]
+        self.token_files = [_token_file(name, table["name"], assets) for name, table in vocabularies.items()]
 
-    def __call__(self, keys: tf.Tensor) -> tf.Tensor:
-        lines = self.table.lookup(tf.bitwise.bitwise_xor(keys, self._salts))
-        return tf.maximum(lines - (self._starts - 1), 0)
+    def __call__(self, keys: tf.Tensor, numbers: tf.Tensor) -> tf.Tensor:
+        """Each key's row in the vocabulary of that number; 0 if it has none."""
+        return self.table.lookup(tf.bitwise.bitwise_xor(keys, numbers))
 
 
 def _token_file(name: str, tokens: pa.ChunkedArray, assets: Path) -> tf.saved_model.Asset:
     """The file that `TFTransformOutput.vocabulary_by_name` reads: a token a line, its line breaks escaped."""
     for character, escape in (("\\", "\\\\"), ("\n", "\\n"), ("\r", "\\r")):
         tokens = pc.replace_substring(tokens, character, escape)
+    lines = pc.binary_join_element_wise(tokens, "", "\n").combine_chunks()
     file = assets / (sanitized_vocab_filename(name)[:100] or "vocabulary")
     while file.exists():
         file = file.with_name(f"{file.name}_")
-    file.write_bytes("".join(f"{token}\n" for token in tokens.to_numpy()).encode())
+    file.write_bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_py().encode())
     return tf.saved_model.Asset(str(file))

@@ -25,6 +25,8 @@ Towers = Annotated[
 class BaseFeature(Section):
     towers: Towers = ["wide", "deep"]
     """The towers that read it. Any feature can be crossed, whatever its towers."""
+    drift: bool = True
+    """Whether to warn when its values shift between the splits or since the served version."""
 
     @property
     def column_type(self) -> ColumnType:
@@ -102,7 +104,8 @@ class Numeric(BaseFeature):
     scale: Literal["quantile", "z_score", "min_max", "log"] = "quantile"
     """How the value is scaled for the deep tower. `quantile` goes by rank, so a long tail does no harm."""
     buckets: int | None = Field(None, ge=2, le=MAX_BUCKETS)
-    """How many buckets to cut at quantiles. By default a column with few distinct values gets a bucket for each."""
+    """How many buckets to cut at quantiles. By default 256, and 16 where it is crossed.
+    A column with no more distinct values than that gets a bucket for each."""
     boundaries: list[float] | None = Field(None, min_length=1, max_length=MAX_BUCKETS)
     """Where to cut instead. A value on a boundary belongs to the bucket above it."""
 
@@ -190,9 +193,9 @@ def _check_sharing(name: str, feature: Tokens, shared: str, candidates: dict[str
 
 
 def without_model_keys(spec: "Spec") -> "Spec":
-    """The spec less the feature keys that only the model reads, so that a change to those leaves data steps cached."""
+    """The spec less the feature keys that no data step reads, so that a change to those leaves these steps cached."""
     features = {
-        name: type(feature)(**feature.model_dump(exclude={"towers", "dim", "pretrained", "serve_as"}))
+        name: type(feature)(**feature.model_dump(exclude={"towers", "dim", "pretrained", "serve_as", "drift"}))
         for name, feature in spec.features.items()
     }
     return spec.model_copy(update={"features": features})

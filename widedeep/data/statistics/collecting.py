@@ -1,0 +1,84 @@
+"""The pass over the examples that profiles both splits."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from widedeep.data.examples import LABEL, SPLITS, Shard, shards
+from widedeep.data.statistics.profile import Profile, TopTokens
+from widedeep.data.statistics.spilling import count_on_disk
+from widedeep.data.summaries import NumberSketch, TokenCounts, sum_by_token
+from widedeep.data.tokens import canonical_tokens, list_elements
+from widedeep.engine import Engine
+from widedeep.spec import Spec
+from widedeep.spec.column_types import TIME
+from widedeep.spec.features import TokenList, Tokens
+
+TOKENS_IN_MEMORY = 1_000_000
+"""A column with more distinct tokens than this, and than its `max_tokens`, is counted on disk."""
+
+
+def profile_splits(spec: Spec, examples: UPath, engine: Engine, scratch: UPath) -> dict[str, Profile]:
+    pieces = {split: shards(examples, split) for split in SPLITS}
+    jobs = [(split, shard) for split in SPLITS for shard in pieces[split]]
+    summaries = engine.map_reduce("Profile", partial(_summarise, spec), jobs)
+    profiles = {}
+    for split in SPLITS:
+        summary, tokens = summaries.pop(split), {}
+        for name in spec.features_of(Tokens):
+            counts, limit = summary["tokens"].pop(name), _limit(spec, name)
+            if counts.overflowed:
+                count = partial(_count_shard, spec, name)
+                tokens[name] = count_on_disk(count, pieces[split], summary["entries"][name], limit, engine, scratch)
+            else:
+                tokens[name] = TopTokens.of(counts.table(), limit)
+        profiles[split] = Profile(summary["rows"], tokens, summary["numbers"])
+    return profiles
+
+
+def float_array(column: pa.ChunkedArray) -> np.ndarray:
+    """A numeric column as the transform sees it: float32, with NaN for null."""
+    return column.cast(pa.float32(), safe=False).to_numpy()
+
+
+def _summarise(spec: Spec, job: tuple[str, Shard]) -> dict[str, Any]:
+    split, shard = job
+    table = shard.read([*spec.features, LABEL])
+    tokens, entries, numbers = {}, {}, {LABEL: NumberSketch.of(table[LABEL].to_numpy())}
+    for name, feature in spec.features.items():
+        if isinstance(feature, Tokens):
+            counts, lengths = _count_tokens(table[name].combine_chunks(), feature, spec.data.missing)
+            tokens[name], entries[name] = TokenCounts((counts,), _limit(spec, name)), len(counts)
+            if lengths is not None:
+                numbers[name] = NumberSketch.of(lengths)
+        else:
+            column = table[name]
+            numbers[name] = NumberSketch.of(column.to_numpy() if feature.column_type == TIME else float_array(column))
+    return {split: {"rows": len(table), "tokens": tokens, "entries": entries, "numbers": numbers}}
+
+
+def _count_shard(spec: Spec, name: str, shard: Shard) -> pa.Table:
+    cells = shard.read([name])[name].combine_chunks()
+    return _count_tokens(cells, spec.features_of(Tokens)[name], spec.data.missing)[0]
+
+
+def _count_tokens(cells: pa.Array, feature: Tokens, missing: list[str]) -> tuple[pa.Table, np.ndarray | None]:
+    """The canonical tokens' counts, and for a list the length of each cell."""
+    if isinstance(feature, TokenList):
+        elements, rows = list_elements(cells, feature.separator, missing)
+        lengths = np.bincount(rows, minlength=len(cells))
+        if lengths.max() > feature.max_length:
+            elements = elements.filter(np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows] < feature.max_length)
+        return TokenCounts.of(elements).table(), lengths
+    counts = TokenCounts.of(cells).table()
+    spelled = counts["token"].combine_chunks()
+    tokens = canonical_tokens(spelled, missing)
+    return counts if tokens.equals(spelled) else sum_by_token(counts.set_column(0, "token", tokens)), None
+
+
+def _limit(spec: Spec, name: str) -> int:
+    features = spec.features_of(Tokens)
+    return max(TOKENS_IN_MEMORY, features[features[name].share or name].max_tokens)
