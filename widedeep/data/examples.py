@@ -1,18 +1,37 @@
 """The Examples artifact: Parquet files in `Split-train` and `Split-eval`, in the source's order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
+
+from widedeep.data.columns import CellError, convert
+from widedeep.data.names import match_names
+from widedeep.spec.column_types import ColumnType
+from widedeep.spec.dialect import Dialect
 
 SPLITS = ("train", "eval")
 LABEL = "__label__"
 """The column that holds each row's class, beside every column of the source."""
 WEIGHT = "__weight__"
 """The float32 column of each row's weight, where the spec has one."""
+PRIVATE = "__widedeep_"
+"""The start of the names of the columns below, which `column_names` leaves out."""
+ROW = f"{PRIVATE}row"
+"""A hash of the row's cells, but for the label."""
+CONTEXT = f"{PRIVATE}context"
+"""A hash of the row with its neighbours in the source."""
+SPLIT_KEY = f"{PRIVATE}split"
+"""The time or the hashed value that `data.split` names."""
+TEXT_OF = f"{PRIVATE}text_"
+"""With a numeric column's name: its cells as the source spelled them, for a baseline that types it otherwise."""
 SHARD_ROWS = 1 << 17
+_STRAY_VALUES = 20
 
 
 def split_folder(examples: UPath, split: str) -> UPath:
@@ -27,6 +46,19 @@ def part_files(examples: UPath, split: str) -> list[UPath]:
     return sorted(split_folder(examples, split).glob("*.parquet"), key=str)
 
 
+@contextmanager
+def part_writer(file: UPath, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
+    with file.open("wb") as stream, pq.ParquetWriter(stream, schema, use_dictionary=False, write_statistics=False) as out:
+        yield out
+
+
+def read_numbers(file: UPath, column: str) -> np.ndarray:
+    """One numeric column of a part. Hashes are stored signed, which more programs read, and come back unsigned."""
+    with file.open("rb") as stream:
+        numbers = pq.ParquetFile(stream).read([column], use_threads=False)[column].to_numpy()
+    return numbers.view(np.uint64) if numbers.dtype == np.int64 else numbers
+
+
 @dataclass(frozen=True)
 class Shard:
     """A run of consecutive rows. Shards depend on the rows alone, not on how files cut them, and so do results."""
@@ -35,10 +67,22 @@ class Shard:
     spans: tuple[tuple[UPath, int, int], ...]
     """The file, first row and end row of each part that it covers."""
 
+    def __len__(self) -> int:
+        return sum(stop - start for _, start, stop in self.spans)
+
     def read(self, columns: Sequence[str]) -> pa.Table:
-        """These columns. One that a source file lacks is null in that file's rows."""
-        tables = [_read_span(*span, columns) for span in self.spans]
-        return pa.concat_tables(tables).combine_chunks()
+        """These columns, as the run's spec types them. One that a source file lacks is null in that file's rows."""
+        return pa.concat_tables([_read_span(*span, columns) for span in self.spans]).combine_chunks()
+
+    def read_text(self, columns: Sequence[str]) -> dict[str, pa.Array]:
+        """These columns as text, "" where a file lacks one. In the eval split it is the source's own spelling."""
+        table = pa.concat_tables([_read_span(*span, columns, as_text=True) for span in self.spans])
+        return {name: table[name].cast(pa.string()).fill_null("").combine_chunks() for name in columns}
+
+    def read_typed(self, wanted: Mapping[str, ColumnType], dialect: Dialect) -> pa.Table:
+        """These columns with another spec's types. An absent column, or a cell that is not of its type, is missing."""
+        texts = self.read_text(list(wanted))
+        return pa.table({name: _convert_leniently(texts[name], name, kind, dialect) for name, kind in wanted.items()})
 
 
 def shards(examples: UPath, split: str) -> list[Shard]:
@@ -55,15 +99,25 @@ def shards(examples: UPath, split: str) -> list[Shard]:
 
 
 def column_names(examples: UPath, split: str) -> list[str]:
-    """The columns that any part of the split has."""
+    """The columns that any part of the split has: the source's, LABEL and WEIGHT."""
     names: dict[str, None] = {}
     for file in part_files(examples, split):
         with file.open("rb") as stream:
             names |= dict.fromkeys(pq.read_schema(stream).names)
-    return list(names)
+    return [name for name in names if not name.startswith(PRIVATE)]
 
 
-def _read_span(file: UPath, start: int, stop: int, columns: Sequence[str]) -> pa.Table:
+def _convert_leniently(cells: pa.Array, name: str, kind: ColumnType, dialect: Dialect) -> pa.Array:
+    """Blanks a few stray values. With more, the column holds something else by now, and all of it is missing."""
+    for _ in range(_STRAY_VALUES + 1):
+        try:
+            return convert(cells, name, kind, dialect)
+        except CellError as error:
+            cells = pc.if_else(pc.equal(cells, cells[error.row]), "", cells)
+    return pa.nulls(len(cells), pa.float64())
+
+
+def _read_span(file: UPath, start: int, stop: int, columns: Sequence[str], as_text: bool = False) -> pa.Table:
     with file.open("rb") as stream:
         parquet = pq.ParquetFile(stream)
         groups, skipped, end = [], 0, 0
@@ -73,6 +127,14 @@ def _read_span(file: UPath, start: int, stop: int, columns: Sequence[str]) -> pa
                 skipped = end
             elif first < stop:
                 groups.append(group)
-        present = set(parquet.schema_arrow.names).intersection(columns)
-        table = parquet.read_row_groups(groups, list(present), use_threads=False).slice(start - skipped, stop - start)
-    return pa.table({name: table[name] if name in present else pa.nulls(stop - start, pa.string()) for name in columns})
+        stored = _stored_names(columns, parquet.schema_arrow.names, as_text)
+        table = parquet.read_row_groups(groups, list(set(stored.values())), use_threads=False)
+    table = table.slice(start - skipped, stop - start)
+    absent = pa.nulls(stop - start, pa.string())
+    return pa.table({name: table[stored[name]] if name in stored else absent for name in columns})
+
+
+def _stored_names(columns: Sequence[str], names: Sequence[str], as_text: bool) -> dict[str, str]:
+    """Where a part keeps each of these columns that it has. A header may be in another letter case."""
+    found = match_names(columns, names)
+    return {column: TEXT_OF + name if as_text and TEXT_OF + name in names else name for column, name in found.items()}

@@ -1,57 +1,106 @@
 """Turns the spec's files into the Examples artifact."""
 
-from collections import Counter
 from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date
 from functools import partial
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import numpy as np
+import pyarrow.compute as pc
 from upath import UPath
 
-from widedeep.data.columns import feature_columns
-from widedeep.data.examples import LABEL, SPLITS, part_file, split_folder
-from widedeep.data.files import fingerprint
-from widedeep.data.labels import parse_labels, require_both_classes
-from widedeep.data.reader import Piece
-from widedeep.data.sources import split_pieces
-from widedeep.engine import Engine
+from widedeep.data.conversion import Converted, Job, run_job
+from widedeep.data.day_store import DayStore
+from widedeep.data.examples import LABEL, SPLITS, WEIGHT, part_file, part_files, read_numbers, shards, split_folder
+from widedeep.data.labels import class_problem, require_one_negative
+from widedeep.data.sources import Source, sources_of
+from widedeep.data.sources import source_fingerprint as source_fingerprint
+from widedeep.data.splits import divide, place
+from widedeep.engine import Engine, merge_all
+from widedeep.errors import InputError, listed
+from widedeep.folders import remove_folder
 from widedeep.spec import Spec
-from widedeep.spec.column_types import TEXT
 
 
-def source_fingerprint(spec: Spec) -> str:
-    """Changes when any of the spec's files does."""
-    return fingerprint(piece.file for split in SPLITS for piece in split_pieces(spec.data, split))
+@dataclass(frozen=True)
+class Ingested:
+    rows: dict[str, int]
+    """By split."""
+    last_day: date | None
+    entries: list[str]
+    """The day store's entries that hold these rows."""
+    days_read: int
+    """How many of them were not there before."""
 
 
-def ingest(spec: Spec, examples: UPath, engine: Engine) -> dict[str, int]:
-    """Write both splits, and return their numbers of rows."""
-    jobs = [(split, *job) for split in SPLITS for job in enumerate(split_pieces(spec.data, split))]
+def ingest(spec: Spec, examples: UPath, engine: Engine, day: date | None = None, store: DayStore | None = None) -> Ingested:
+    """Write both splits. With a store, the days of a window that it holds are not read again."""
+    sources = sources_of(spec.data, day)
+    store = store if spec.data.window else None
+    keys = [store.key(spec, source.day, source.files) if store and source.day else "" for source in sources]
+    stored = [store and store.load(key) for key in keys]
+    folders = [
+        found[0] if found else store.new_entry(key) if store else examples / f".source-{index}"
+        for index, (key, found) in enumerate(zip(keys, stored, strict=True))
+    ]
+    unread = {folder: source for folder, source, found in zip(folders, sources, stored, strict=True) if not found}
+    with ExitStack() as scratch:
+        for folder in unread:
+            folder.mkdir(parents=True, exist_ok=True)
+            scratch.callback(remove_folder, folder)
+        converted = {found[0]: found[1] for found in stored if found} | _convert(spec, unread, engine)
+        if store:
+            scratch.pop_all()
+            for folder in unread:
+                store.seal(folder, converted[folder])
+        _distribute(spec, sources, [converted[folder] for folder in folders], examples, engine)
+    rows = {split: _checked_rows(spec, examples, split) for split in SPLITS}
+    entries = [folder.name for folder in folders] if store else []
+    return Ingested(rows, sources[-1].day, entries, len(unread) if spec.data.window else 0)
+
+
+def _convert(spec: Spec, sources: dict[UPath, Source], engine: Engine) -> dict[UPath, Converted]:
+    """Convert each source into its folder."""
+    jobs = [
+        Job(piece, folder, index, keep_text=bool(spec.data.path) or source.split == "eval")
+        for folder, source in sources.items()
+        for index, piece in enumerate(source.pieces(spec.data))
+    ]
+    made = engine.map_reduce("Read", partial(run_job, spec), jobs) if jobs else {}
+    return {folder: made.get(folder.name, Converted((), {})) for folder in sources}
+
+
+def _distribute(spec: Spec, sources: list[Source], converted: list[Converted], examples: UPath, engine: Engine) -> None:
+    require_one_negative(merge_all(converted).negatives, spec.label)
     for split in SPLITS:
         split_folder(examples, split).mkdir(parents=True, exist_ok=True)
-    labels = engine.map_reduce("Read", partial(_convert, spec, examples), jobs)
-    for split in SPLITS:
-        require_both_classes(split, labels[split], spec.label)
-    return {split: int(labels[split].total()) for split in SPLITS}
+    parts = [(source.split, part) for source, made in zip(sources, converted, strict=True) for part in made.parts]
+    if not parts:
+        raise InputError(f"The files at {spec.data.path or spec.data.train} have no rows.")
+    if spec.data.row_split:
+        divide([part for _, part in parts], spec.data.row_split, examples, engine)
+    else:
+        for index, (side, part) in enumerate(parts):
+            place(part.file, part_file(examples, str(side), index))
 
 
-def _convert(spec: Spec, examples: UPath, job: tuple[str, int, Piece]) -> dict[str, Counter[str]]:
-    split, index, piece = job
-    seen: Counter[str] = Counter()
-    writer = None
-
-    def write(table: pa.Table) -> None:
-        nonlocal writer
-        classes, counts = parse_labels(table[spec.label.column].combine_chunks(), spec.label, spec.data.missing)
-        seen.update(counts)
-        table = table.append_column(LABEL, classes)
-        if writer is None:
-            stream = files.enter_context(part_file(examples, split, index).open("wb"))
-            writer = files.enter_context(
-                pq.ParquetWriter(stream, table.schema, use_dictionary=False, write_statistics=False)
-            )
-        writer.write_table(table)
-
-    with ExitStack() as files:
-        piece.read(feature_columns(spec) | {spec.label.column: TEXT}, write)
-    return {split: seen}
+def _checked_rows(spec: Spec, examples: UPath, split: str) -> int:
+    """The split's number of rows, once it is sure that a model can be trained or judged on them."""
+    classes, weight = len(spec.label.classes or "01"), spec.weight and spec.weight.column
+    rows, weights = np.zeros(classes, np.int64), np.zeros(classes)
+    for file in part_files(examples, split):
+        labels = read_numbers(file, LABEL)
+        rows += np.bincount(labels, minlength=classes)
+        weights += np.bincount(labels, read_numbers(file, WEIGHT) if weight else None, minlength=classes)
+    setting = "data.split" if spec.data.row_split else "data.window" if spec.data.window else f"data.{split}"
+    if not rows.any():
+        raise InputError(f"The {split} split has no rows. Give more data, or check {setting}.")
+    if problem := class_problem(split, rows, spec.label):
+        seen = pc.unique(shards(examples, split)[0].read_text([spec.label.column])[spec.label.column])
+        raise InputError(
+            f"{problem}: column {spec.label.column!r} holds {listed(seen.to_pylist())}. "
+            f"Give rows of every class, or check label and {setting}."
+        )
+    if class_problem(split, weights, spec.label):
+        raise InputError(f"In the {split} split, a whole class has weight 0. Check column {weight!r}.")
+    return int(rows.sum())

@@ -9,7 +9,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from widedeep.spec.section import Section, mistake
 
 MAX_CLASSES = 1_000
-TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,17})(\.\d{0,9})?")
 
