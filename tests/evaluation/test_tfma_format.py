@@ -16,7 +16,7 @@ def figures(evaluation):
         (slice_key, name): value["doubleValue"]
         for slice_key, metrics in tfma.load_eval_result(str(evaluation)).get_metrics_for_all_slices().items()
         for name, value in metrics.items()
-        if name in ("auc", "example_count", "binary_crossentropy")
+        if name in ("auc", "example_count", "binary_crossentropy", "calibration")
     }
 
 

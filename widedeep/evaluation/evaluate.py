@@ -1,51 +1,81 @@
-"""Scores the raw eval rows with the exported model, and judges it."""
+"""Scores the raw eval rows with the exported model and the served one, and judges the first."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from widedeep.data.examples import LABEL, Shard, column_names, shards
+from widedeep.data.examples import LABEL, Shard, shards
 from widedeep.engine import Engine
-from widedeep.evaluation.metrics import auc, log_loss
-from widedeep.evaluation.slices import group_values, slice_columns, slice_rows
-from widedeep.evaluation.summary import Metrics, SliceMetrics, Summary
-from widedeep.evaluation.tfma_format import write_tfma
+from widedeep.evaluation.absolute import check_skew
+from widedeep.evaluation.baseline import Baseline, BaselinePart
+from widedeep.evaluation.curves import curves
+from widedeep.evaluation.eval_rows import EvalRows, RowReader
+from widedeep.evaluation.gate import judge
+from widedeep.evaluation.leaks import check_leaks, sample_rows
+from widedeep.evaluation.metrics import auc
+from widedeep.evaluation.summary import Summary
 from widedeep.preprocessing.layout import Layout
+from widedeep.serving_config.record import Record
 from widedeep.serving_config.scorer import Scorer
 from widedeep.spec import Spec
 
-_SCORE = "__score__"
+
+@dataclass(frozen=True)
+class Candidate:
+    model: UPath
+    """Its SavedModel's folder."""
+    layout: Layout
+    reference_scores: Sequence[object]
+    """What the trained model gave the first eval rows, before it was exported."""
 
 
-def evaluate(spec: Spec, examples: UPath, model: UPath, layout: Layout, output: UPath, engine: Engine) -> Summary:
-    slicings = slice_columns(spec, layout, column_names(examples, "eval"))
-    grouped = list(dict.fromkeys(name for names in slicings for name in names))
-    parts = engine.map_reduce("Score", partial(_score, model, grouped), shards(examples, "eval"))
-    scored = pa.concat_tables([parts[index] for index in sorted(parts)]).unify_dictionaries()
-    labels, scores = scored[LABEL].to_numpy(), scored[_SCORE].to_numpy()
+@dataclass(frozen=True)
+class _Part:
+    """All that comes back of a shard."""
 
-    overall = _measure(labels, scores)
-    slices = [
-        SliceMetrics(slice=values, **dict(_measure(labels[rows], scores[rows])))
-        for names in slicings
-        for values, rows in slice_rows(scored, names)
-    ]
-    floor = spec.evaluate.gate.min_auc
-    reasons = [] if (overall.auc or 0) >= floor else [f"AUC {overall.auc:.4f} is below the gate's min_auc of {floor}."]
-    summary = Summary(metrics=overall, slices=slices, reasons=reasons)
-    summary.save(output)
-    write_tfma(spec, slicings, summary, examples, model, output)
-    return summary
+    rows: pa.Table
+    scores: np.ndarray
+    baseline: BaselinePart | None
+    sample: pa.Table
+    sample_scores: np.ndarray
 
 
-def _score(model: UPath, grouped: list[str], shard: Shard) -> dict[int, pa.Table]:
-    scorer = Scorer(model)
-    table = shard.read([*scorer.columns, *grouped, LABEL])
-    groups = {name: group_values(table[name], scorer.spec.data.missing) for name in grouped}
-    return {shard.index: pa.table(groups | {LABEL: table[LABEL], _SCORE: scorer(table)})}
+def evaluate(
+    spec: Spec, examples: UPath, candidate: Candidate, baseline: Baseline | None, engine: Engine
+) -> tuple[Summary, EvalRows]:
+    reader, pieces = RowReader(spec, examples, candidate.layout), shards(examples, "eval")
+    total = sum(map(len, pieces))
+    found = engine.map_reduce("Score", partial(_score, spec, reader, candidate.model, baseline, total), pieces)
+    parts = [found.pop(index) for index in sorted(found)]
+
+    rows, scores = reader.join([part.rows for part in parts], engine), np.concatenate([part.scores for part in parts])
+    served, notes = baseline.join([part.baseline for part in parts], examples) if baseline else (None, [])
+    sample = pa.concat_tables([part.sample for part in parts])
+    rough_auc = auc(sample[LABEL].to_numpy(), np.concatenate([part.sample_scores for part in parts]))
+    del parts
+    leaks = check_leaks(spec, sample, rough_auc or 0.5, examples, engine)
+
+    names, coarse = spec.label.classes, Record.load(candidate.model).spec.train.mixed_precision
+    checks = [check_skew(scores, candidate.reference_scores, coarse), *leaks]
+    summary = judge(rows, scores, spec.evaluate.gate, served, names, checks)
+    summary.notes += [*notes, *(check.message for check in leaks if check.passed is None)]
+    if summary.metrics.auc is not None:
+        summary.curves = curves("candidate", rows.outcomes, scores, names)
+    if served and summary.metrics.comparison:
+        summary.curves += curves("served", rows.outcomes.take(served.fair), served.scores[served.fair], names)
+    return summary, rows
 
 
-def _measure(labels: np.ndarray, scores: np.ndarray) -> Metrics:
-    return Metrics(rows=len(labels), auc=auc(labels, scores), log_loss=log_loss(labels, scores))
+def _score(
+    spec: Spec, reader: RowReader, model: UPath, baseline: Baseline | None, eval_rows: int, shard: Shard
+) -> dict[int, _Part]:
+    scorer = Scorer(model, as_shown=True)
+    table = shard.read([*scorer.columns, LABEL])
+    scores, classes = scorer(table), len(spec.label.classes) if spec.label.classes else 2
+    sampled = sample_rows(table[LABEL].to_numpy(), classes, eval_rows)
+    served = baseline.score(spec, shard) if baseline else None
+    return {shard.index: _Part(reader.read(shard), scores, served, table.take(sampled), scores[sampled])}

@@ -1,50 +1,58 @@
 """Which eval rows belong to which user group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from widedeep.errors import InputError, did_you_mean
-from widedeep.preprocessing.layout import Layout
-from widedeep.preprocessing.tensors import string_tensor
-from widedeep.preprocessing.tokens import canonical
-from widedeep.spec import Spec
-from widedeep.spec.features import Categorical
+from widedeep.evaluation.groups import Groups
 
-MAX_DEFAULT_VALUES = 20
 MAX_SLICES = 1000
 """Per entry of `evaluate.slices`: only the largest are kept."""
-MISSING = "missing"
 
 
-def slice_columns(spec: Spec, layout: Layout, available: Sequence[str]) -> list[list[str]]:
-    if spec.evaluate.slices is None:
-        small = {field.name for field in layout.fields if 1 < field.size <= MAX_DEFAULT_VALUES + 1}
-        return [[name] for name in spec.features_of(Categorical) if name in small]
-    for name in (name for names in spec.evaluate.slices for name in names):
-        if name not in available:
-            raise InputError(
-                f"evaluate.slices: the eval files have no column {name!r}. {did_you_mean(name, available)}"
-            )
-    return spec.evaluate.slices
+@dataclass(frozen=True)
+class Slicing:
+    """The combinations of some columns' groups."""
+
+    slices: list[dict[str, str]]
+    codes: np.ndarray
+    """Each row's place in `slices`, or their number for a row in none."""
+    total: int
+    """How many combinations the rows have, kept or not."""
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Groups], wanted: Sequence[Mapping[str, str]] = ()) -> "Slicing":
+        """The `MAX_SLICES` largest slices, and the `wanted` ones whatever their size."""
+        first, *others = columns.values()
+        codes = first.codes + 1  # 0 is for the rows in no group.
+        for groups in others:
+            codes = np.unique(codes.astype(np.int64) * len(groups.names) + groups.codes, return_inverse=True)[1] + 1
+        sizes = np.bincount(codes)
+        sizes[0] = 0
+        example = np.zeros(len(sizes), np.int64)
+        example[codes] = np.arange(len(codes))
+        values = {name: groups.names.take(groups.codes[example].clip(0)) for name, groups in columns.items()}
+
+        kept = np.argsort(-sizes, kind="stable")[:MAX_SLICES]
+        for where in wanted:
+            if where.keys() == columns.keys():
+                kept = np.append(kept, np.setdiff1d(_matching(values, where), kept))
+        kept = kept[sizes[kept] > 0]
+        if any(groups.ordered for groups in columns.values()):
+            kept.sort()
+        places = np.full(len(sizes), len(kept), np.min_scalar_type(len(kept)))
+        places[kept] = np.arange(len(kept))
+        return cls(pa.table(values).take(kept).to_pylist(), places[codes], int(np.count_nonzero(sizes)))
+
+    def __iter__(self) -> Iterator[tuple[dict[str, str], np.ndarray]]:
+        """Each slice, with its row numbers."""
+        ends = np.bincount(self.codes, minlength=len(self.slices) + 1).cumsum()
+        return zip(self.slices, np.split(np.argsort(self.codes, kind="stable"), ends), strict=False)
 
 
-def group_values(column: pa.ChunkedArray, missing: Sequence[str]) -> pa.DictionaryArray:
-    """Each row's value, spelled as the model knows it."""
-    encoded = column.cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
-    tokens = canonical(string_tensor(pa.chunked_array([encoded.dictionary])), missing).numpy()
-    return pa.array(tokens, pa.binary()).cast(pa.string()).dictionary_encode().take(encoded.indices)
-
-
-def slice_rows(groups: pa.Table, names: Sequence[str]) -> Iterator[tuple[dict[str, str], np.ndarray]]:
-    """Each combination of the named columns' values, largest first, with its row numbers."""
-    columns = {name: groups[name].combine_chunks() for name in names}
-    codes = np.zeros(len(groups), np.int64)
-    for column in columns.values():
-        _, codes = np.unique(codes * len(column.dictionary) + column.indices.to_numpy(), return_inverse=True)
-    order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
-    ends = np.cumsum(sizes)
-    for code in np.argsort(-sizes, kind="stable")[:MAX_SLICES]:
-        rows = order[ends[code] - sizes[code] : ends[code]]
-        yield {name: column[rows[0]].as_py() or MISSING for name, column in columns.items()}, rows
+def _matching(values: Mapping[str, pa.Array], where: Mapping[str, str]) -> np.ndarray:
+    matches = [pc.equal(values[name], value).to_numpy(zero_copy_only=False) for name, value in where.items()]
+    return np.flatnonzero(np.all(matches, axis=0))

@@ -47,6 +47,17 @@ class Gate(Section):
     slices: list[SliceGate] = []
     """Thresholds for single slices."""
 
+    def for_slice(self, values: dict[str, str]) -> SliceGate | None:
+        return next((own for own in self.slices if own.where == values), None)
+
+    @field_validator("slices")
+    @classmethod
+    def _each_once(cls, slices: list[SliceGate]) -> list[SliceGate]:
+        for index, own in enumerate(slices):
+            if any(own.where == earlier.where for earlier in slices[:index]):
+                raise mistake("this slice is listed twice. Give its thresholds in one entry.", index)
+        return slices
+
 
 class Evaluate(Section):
     """How the model is judged. The columns named here need not be features."""

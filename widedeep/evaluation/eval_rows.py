@@ -1,0 +1,132 @@
+"""The eval rows as the metrics need them: a label, a weight, a user and a few groups each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from widedeep.data.examples import LABEL, WEIGHT, Shard, column_names, shards
+from widedeep.data.names import match_names
+from widedeep.engine import Engine
+from widedeep.errors import InputError, did_you_mean
+from widedeep.evaluation.groups import MAX_PLAIN_VALUES, Groups, group_column
+from widedeep.evaluation.keys import EMPTY, keys_of, tokens_of
+from widedeep.evaluation.outcomes import NO_USER, Outcomes
+from widedeep.evaluation.slices import MAX_SLICES, Slicing
+from widedeep.evaluation.unseen import UNSEEN, unseen_groups
+from widedeep.preprocessing.layout import Layout
+from widedeep.spec import Spec
+from widedeep.spec.features import Categorical
+
+_KEY = "__key__/"
+
+
+@dataclass(frozen=True)
+class EvalRows:
+    outcomes: Outcomes
+    slicings: Sequence[Slicing] = ()
+    columns: Sequence[Sequence[str]] = ()
+    """The lists of columns that are sliced by their values."""
+    notes: Sequence[str] = ()
+
+    def slices(self) -> Iterator[tuple[dict[str, str], np.ndarray]]:
+        """Each slice, with its row numbers."""
+        for slicing in self.slicings:
+            yield from slicing
+
+
+class RowReader:
+    """Reads each shard's part of the `EvalRows` on a worker, and joins the parts."""
+
+    def __init__(self, spec: Spec, examples: UPath, layout: Layout) -> None:
+        self._spec, self._examples, evaluate = spec, examples, spec.evaluate
+        self._ids = [name for name in (evaluate.user, evaluate.item) if name is not None]
+        unseen = [{name: UNSEEN} for name in self._ids]
+        self._asked = [
+            *(evaluate.slices or []),
+            *(list(o.where) for o in evaluate.gate.slices if o.where not in unseen),
+        ]
+        self._sizes = {field.name: field.size - 1 for field in layout.fields}
+        sharing = {
+            name
+            for field in [*layout.fields, *layout.bags]
+            if field.table != field.name
+            for name in (field.name, field.table)
+        }
+        # The size of a hashed or shared table says nothing of how many values one feature has.
+        self._defaults = [
+            name
+            for name, feature in spec.features_of(Categorical).items()
+            if evaluate.slices is None
+            and (self._sizes[name] <= MAX_PLAIN_VALUES or feature.hash_buckets or name in sharing)
+        ]
+        self._grouped = list(dict.fromkeys([*self._defaults, *(name for names in self._asked for name in names)]))
+        _require([*self._ids, *self._grouped], examples, "eval")
+        _require(self._ids, examples, "train")
+
+    def read(self, shard: Shard) -> pa.Table:
+        stored = [LABEL, WEIGHT] if self._spec.weight and self._spec.weight.column else [LABEL]
+        table, missing = shard.read(list({*stored, *self._ids, *self._grouped})), self._spec.data.missing
+        part = {name: table[name] for name in stored}
+        for name in self._ids:
+            part[_KEY + name] = keys_of(tokens_of(table[name], missing))
+        for name in self._grouped:
+            column = table[name]
+            part[name] = column if pa.types.is_floating(column.type) else tokens_of(column, missing).dictionary_encode()
+        return pa.table(part)
+
+    def join(self, parts: Sequence[pa.Table], engine: Engine) -> EvalRows:
+        spec, table = self._spec, pa.concat_tables(parts)
+        groups = {name: group_column(spec, name, table[name]) for name in self._grouped}
+        columns: dict[frozenset[str], list[str]] = {}
+        for names in [*([name] for name in self._defaults if self._has_few_values(name, groups[name])), *self._asked]:
+            columns.setdefault(frozenset(names), names)
+        wanted = [own.where for own in spec.evaluate.gate.slices]
+        slicings = [Slicing.of({name: groups[name] for name in names}, wanted) for names in columns.values()]
+        notes = [
+            f"{' × '.join(names)} has {slicing.total:,} values in the eval rows. Only the {MAX_SLICES:,} largest "
+            "slices are measured and checked."
+            for names, slicing in zip(columns.values(), slicings, strict=True)
+            if slicing.total > len(slicing.slices)
+        ]
+        keys = {name: table[_KEY + name].to_numpy() for name in self._ids}
+        unseen = unseen_groups(keys, self._examples, spec.data.missing, engine)
+        slicings += [Slicing.of({name: rows}) for name, rows in unseen.items()]
+        outcomes = Outcomes(
+            table[LABEL].to_numpy(),
+            len(spec.label.classes) if spec.label.classes else None,
+            table[WEIGHT].to_numpy() if WEIGHT in table.column_names else None,
+            _numbered(table[_KEY + spec.evaluate.user].to_numpy()) if spec.evaluate.user is not None else None,
+        )
+        return EvalRows(outcomes, slicings, list(columns.values()), notes)
+
+    def _has_few_values(self, name: str, groups: Groups) -> bool:
+        """New values in eval do not end a feature's protection, but IDs that rarely repeat are no user groups."""
+        sizes = np.sort(np.bincount(groups.codes))
+        common = sizes[-MAX_PLAIN_VALUES - 1 :].sum() / sizes.sum()  # One more, for the missing value.
+        return len(sizes) > 1 and bool(common > 0.5 if self._sizes[name] <= MAX_PLAIN_VALUES else common == 1)
+
+
+def read_eval_rows(spec: Spec, examples: UPath, layout: Layout, engine: Engine) -> EvalRows:
+    reader = RowReader(spec, examples, layout)
+    parts = engine.map_reduce("ReadEvalRows", partial(_read, reader), shards(examples, "eval"))
+    return reader.join([parts[index] for index in sorted(parts)], engine)
+
+
+def _read(reader: RowReader, shard: Shard) -> dict[int, pa.Table]:
+    return {shard.index: reader.read(shard)}
+
+
+def _require(columns: Sequence[str], examples: UPath, split: str) -> None:
+    available = [name for name in column_names(examples, split) if name not in (LABEL, WEIGHT)] if columns else []
+    found = match_names(columns, available)
+    for name in columns:
+        if name not in found:
+            raise InputError(f"evaluate: the {split} files have no column {name!r}. {did_you_mean(name, available)}")
+
+
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    return np.where(keys == EMPTY, NO_USER, np.unique(keys, return_inverse=True)[1]).astype(np.int32)

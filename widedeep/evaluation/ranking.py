@@ -1,0 +1,52 @@
+"""Exact metrics of how scores order the rows, from one sort and with no thresholds to choose."""
+
+import numpy as np
+
+from widedeep.evaluation.outcomes import NO_USER
+
+
+class Ranking:
+    """The weight of positives and of negatives at each distinct score, lowest first."""
+
+    def __init__(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> None:
+        self.scores, self.level = np.unique(scores, return_inverse=True)
+        self._positive, self._weights = positive, weights
+        self.positives = np.bincount(self.level, weights * positive)
+        self.negatives = np.bincount(self.level, weights * ~positive)
+
+    def auc(self) -> float:
+        """The chance that a positive row outscores a negative one, a tie counting half."""
+        return min(1.0, float((self.positives * _share_below(self.negatives)).sum() / self.positives.sum()))
+
+    def placements(self) -> np.ndarray:
+        """For each row, the share of the other side that it is rightly ordered with. Each side's mean is the AUC."""
+        placed = (1 - _share_below(self.positives))[self.level]
+        placed[self._positive] = _share_below(self.negatives)[self.level[self._positive]]
+        return placed
+
+    def pr_auc(self) -> float:
+        """Average precision: the precision at each score, weighed by the recall gained there."""
+        positives, gained = self.positives[::-1], self.positives[::-1] > 0
+        precision = positives.cumsum()[gained] / (positives + self.negatives[::-1]).cumsum()[gained]
+        return float(np.average(precision, weights=positives[gained]))
+
+    def gauc(self, users: np.ndarray) -> float | None:
+        """The mean of each user's own AUC, weighed by the user's rows. A user with one class has none."""
+        rows = np.flatnonzero(users != NO_USER)
+        cells, cell = np.unique(users[rows].astype(np.int64) * len(self.scores) + self.level[rows], return_inverse=True)
+        user = np.cumsum(np.diff(cells // len(self.scores), prepend=NO_USER) > 0) - 1
+        positives = np.bincount(cell, self._weights[rows] * self._positive[rows])
+        negatives = np.bincount(cell, self._weights[rows] * ~self._positive[rows])
+        user_positives, user_negatives = np.bincount(user, positives), np.bincount(user, negatives)
+        both = (user_positives > 0) & (user_negatives > 0)
+        if not both.any():
+            return None
+        # Shares keep the running sum exact for a light user who comes after heavy ones.
+        shares = negatives / np.where(user_negatives > 0, user_negatives, 1)[user]
+        below = shares.cumsum() - shares / 2 - (np.cumsum(user_negatives > 0) - 1)[user]
+        aucs = np.bincount(user, positives * below)[both] / user_positives[both]
+        return float(np.average(aucs, weights=(user_positives + user_negatives)[both]))
+
+
+def _share_below(weights: np.ndarray) -> np.ndarray:
+    return (weights.cumsum() - weights / 2) / weights.sum()
