@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from widedeep import progress
@@ -23,7 +24,7 @@ class _Terminal(progress.Listener):
         self._bar.update(self._task, completed=done, total=total, note=note)
 
     def step_finished(self, step: str, seconds: float, cached: bool) -> None:
-        self._bar.console.print(f"[green]✓[/] {step:<18}{'cached' if cached else f'{seconds:.1f} s':>8}")
+        self._bar.console.print(f"[green]✓[/] {escape(step):<18}{'cached' if cached else f'{seconds:.1f} s':>8}")
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Trainer: fits the model and exports it behind the transform graph."""
 
 import hashlib
-import uuid
 
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
@@ -46,7 +45,6 @@ def Trainer(
     attach_warnings(model_run, history.warnings + history.notes)
     exported = UPath(path_utils.serving_model_dir(model.uri))
     export(settings, trained, graph, exported)
-    Record(model_id=uuid.uuid4().hex, spec=settings).save(exported)
     describe_model(trained, graph, exported)
 
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 from pydantic import BaseModel
 from upath import UPath
 
+from widedeep.folders import replacing
 from widedeep.model.history import History
 
 
@@ -32,28 +33,27 @@ class Checkpoint:
     def save_if_due(self, position: Position, best_weights: Sequence[np.ndarray]) -> None:
         if self._file is None or time.monotonic() - self._saved_at < self._every:
             return
-        draft = self._file.with_suffix(".partial")
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as stream:
+        with replacing(self._file) as draft, draft.open("wb") as stream:
             arrays = [*(variable.numpy() for variable in self._variables), *best_weights]
             np.savez(stream, np.array(position.model_dump_json()), *arrays)
-        draft.rename(self._file)
         self._saved_at = time.monotonic()
 
-    def restore(self) -> tuple[Position, list[np.ndarray]] | None:
-        """Load the variables, and return the position and the best epoch's weights. None without a whole checkpoint."""
+    def restore(self) -> tuple[Position, list[np.ndarray]]:
+        """Load the variables, and return the position and the best epoch's weights. Or the start, if none is whole."""
         if self._file is None or not self._file.exists():
-            return None
+            return Position(), []
         try:
             with self._file.open("rb") as stream, np.load(stream) as saved:
                 position, *arrays = saved.values()
         except (zipfile.BadZipFile, ValueError, EOFError):
-            return None
+            return Position(), []
         if [array.shape for array in arrays[: len(self._variables)]] != [tuple(v.shape) for v in self._variables]:
-            return None  # Saved under another sharding of the tables.
+            return Position(), []  # Saved under another sharding of the tables.
         for variable, array in zip(self._variables, arrays, strict=False):
             variable.assign(array)
-        return Position.model_validate_json(str(position)), arrays[len(self._variables) :]
+        at = Position.model_validate_json(str(position))
+        at.history.notes.append(f"Training resumed from a checkpoint in epoch {len(at.history.epochs) + 1}.")
+        return at, arrays[len(self._variables) :]
 
     def discard(self) -> None:
         if self._file is not None:

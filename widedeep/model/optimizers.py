@@ -6,12 +6,17 @@ from typing import Any
 import tensorflow as tf
 import tf_keras as keras
 
-from widedeep.spec.train import Optimizer, Train
+from widedeep.spec.train import Train
 
 DEFAULTS = {"wide": "ftrl", "embeddings": "adagrad", "deep": "adam"}
 LEARNING_RATES = {"ftrl": 0.1, "adagrad": 0.05, "adam": 1e-3, "rmsprop": 1e-3, "sgd": 1e-3}
 GATE_RATE = 0.02
 FTRL_POWER, FTRL_START, ADAGRAD_START = -0.5, 0.1, 0.1
+
+
+def learning_rate(settings: Train, part: str) -> float:
+    chosen = getattr(settings, part)
+    return chosen.learning_rate or LEARNING_RATES[chosen.optimizer or DEFAULTS[part]]
 
 
 class Optimizers:
@@ -26,12 +31,14 @@ class Optimizers:
         """Multiplies the deep tower's rates."""
         self.gate_scale = tf.Variable(0.0, trainable=False)
         """1 while the batches are rows that the tables have never seen. On other rows a gate would learn to overfit."""
-        self.of = {part: self._make(part, getattr(settings, part)) for part in DEFAULTS}
+        self.of = {part: self._make(part) for part in DEFAULTS}
         self.of["gates"] = keras.optimizers.legacy.Adam(lambda: GATE_RATE * self.gate_scale)
 
-    def _make(self, part: str, chosen: Optimizer) -> Any:
-        name = chosen.optimizer or DEFAULTS[part]
-        rate = chosen.learning_rate or LEARNING_RATES[name]
+    def _make(
+        self,
+        part: str,
+    ) -> Any:
+        name, rate = getattr(self.settings, part).optimizer or DEFAULTS[part], learning_rate(self.settings, part)
         if name == "ftrl":  # Its weights are a function of its rate, so the rate must not change.
             return keras.optimizers.legacy.Ftrl(rate, FTRL_POWER, FTRL_START)
         scaled = rate if part == "wide" else lambda: rate * self.deep_scale

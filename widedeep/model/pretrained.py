@@ -82,7 +82,7 @@ def _text(file: UPath) -> pa.Table:
         table = pyarrow.csv.read_csv(
             stream,
             pyarrow.csv.ReadOptions(autogenerate_column_names=True, skip_rows=int(header)),
-            pyarrow.csv.ParseOptions(separator, quote_char=separator != " " and '"', newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=separator != " " and '"', newlines_in_values=True),
             pyarrow.csv.ConvertOptions(column_types={"f0": pa.string()}),
         )
     # word2vec ends each line with a space.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from widedeep.data.examples import LABEL, WEIGHT
@@ -16,7 +17,9 @@ FINAL_RATE = 0.1
 """The deep tower's rates fall to this share through each epoch, so that each ends on settled weights."""
 
 
-def train_on_window(model: WideDeep, window: dict[str, Any], batch_size: int, rates: tf.Tensor) -> tf.Tensor:
+def train_on_window(
+    model: WideDeep, window: dict[str, Any], batch_size: int, rates: tf.Tensor, strategy: Any = None
+) -> tf.Tensor:
     """Graph code for all the steps of a window, with the deep rates going from `rates[0]` to `rates[1]`.
 
     Returns the summed loss and the number of rows.
@@ -28,7 +31,8 @@ def train_on_window(model: WideDeep, window: dict[str, Any], batch_size: int, ra
         start, stop = number * rows // steps, (number + 1) * rows // steps
         batch = {key: values[start:stop] for key, values in window.items()}
         model.optimizers.deep_scale.assign(rates[0] + (rates[1] - rates[0]) * tf.cast(number / steps, tf.float32))
-        loss = model.train_step((batch, batch.pop(LABEL), batch.pop(WEIGHT, None)))["loss"]
+        data = (batch, batch.pop(LABEL), batch.pop(WEIGHT, None))
+        loss = (strategy.run(model.train_step, (data,)) if strategy else model.train_step(data))["loss"]
         return number + 1, total + loss * tf.cast(stop - start, tf.float32)
 
     _, loss = tf.while_loop(lambda number, _: number < steps, step, (tf.constant(0, tf.int64), 0.0))
@@ -44,8 +48,8 @@ def window_signature(sample: Rows) -> dict[str, Any]:
     }
 
 
-def window_rates(number: int, windows: int, scale: float) -> tf.Tensor:
-    return tf.constant([scale * (1 - (1 - FINAL_RATE) * at / windows) for at in (number, number + 1)])
+def window_rates(number: int, windows: int, scale: float) -> np.ndarray:
+    return np.float32([scale * (1 - (1 - FINAL_RATE) * at / windows) for at in (number, number + 1)])
 
 
 class Stepper:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import tensorflow as tf
 from upath import UPath
 
-from widedeep.folders import copy_folder
+from widedeep.folders import copy_folder, local_copy
 from widedeep.model.kinds import KINDS
 from widedeep.model.wide_deep import WideDeep
 from widedeep.preprocessing.layout import Layout
@@ -37,7 +37,7 @@ def load_model(exported: UPath, spec: Spec) -> Stored:
     folder = _description(exported)
     model = KINDS[spec.model.kind].from_config(json.loads((folder / "model.json").read_text()))
     model.make_weights()
-    if variables := exported / "variables":
+    with local_copy(exported / "variables") as variables:
         checkpoint = tf.train.load_checkpoint(str(variables / "variables"))
         for number, weight in enumerate(model.weights):
             weight.assign(checkpoint.get_tensor(f"weights/{number}/.ATTRIBUTES/VARIABLE_VALUE"))

@@ -135,7 +135,8 @@ class WideDeep(keras.Model):
 
     def compile(self, settings: Train | None = None, **kwargs: Any) -> None:
         """`settings` is the spec's `train` section: optimizers, L2, clipping and the rate of negatives."""
-        self.make_weights()
+        if not self.built:
+            self.make_weights()
         self.optimizers = Optimizers(settings or Train())
         self.optimizers.build(self.parts())
         loss = "sparse_categorical_crossentropy" if self.classes else "binary_crossentropy"

@@ -1,0 +1,1 @@
+"""Training on parameter servers and workers, where `TF_CONFIG` describes them."""
