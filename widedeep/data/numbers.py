@@ -39,7 +39,7 @@ def _parse(cells: pa.Array, column: str, missing: Sequence[str], decimal: str | 
     with suppress(pa.ArrowInvalid):
         present[:64].cast(pa.float64())
         return present.cast(pa.float64())
-    marks = {decimal} if decimal else decimal_marks(present)
+    marks = {decimal} if decimal else decimal_marks(present) if b"," in characters(present) else {"."}
     if len(marks) == 1:
         present = plain_numbers(present, *marks)
     present = pc.replace_substring_regex(pc.replace_substring(present, "−", "-"), r"^\+([\d.])", r"\1")
@@ -67,8 +67,7 @@ def decimal_marks(cells: pa.Array) -> set[str]:
     """The decimal marks that some cell proves: `12,5` proves the comma, and `1,234` nothing."""
     point, comma = written_with(cells, "."), written_with(cells, ",")
     proofs = {".": pc.and_not(point, comma), ",": pc.and_not(comma, point)}
-    marks = {mark for mark, proof in proofs.items() if any_true(proof)}
-    return marks if marks or b"," in characters(cells) else {"."}
+    return {mark for mark, proof in proofs.items() if any_true(proof)}
 
 
 def plain_numbers(cells: pa.Array, mark: str) -> pa.Array:

@@ -1,109 +1,195 @@
-"""Reads a CSV file as typed Arrow tables, a block at a time."""
+"""Reads files of any format as typed Arrow tables, in pieces that workers can take one each."""
 
-import csv
-import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 from upath import UPath
 
-from widedeep.data.columns import CellError, convert
-from widedeep.errors import InputError, did_you_mean
+from widedeep.data.batches import Typist, batches_of, placed, require_columns
+from widedeep.data.columns import CellError
+from widedeep.data.files import require_unchanged, stamp_of
+from widedeep.data.formats import format_of, tfrecords
+from widedeep.data.formats.source import BLOCK_BYTES, BLOCK_CELLS, Batch, Source
+from widedeep.errors import InputError
 from widedeep.spec.column_types import TEXT, ColumnType
 from widedeep.spec.dialect import Dialect
 
-BLOCK_BYTES = 4 << 20
+PIECE_BYTES = 32 << 20
+PIECE_FILES = 256
+SAMPLE_PLACES = 16
+"""A sample comes from at least this many files, or parts of files, where there are as many."""
+SAMPLE_BYTES = 96 << 20
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Piece:
-    """What one worker reads at a time."""
+    """What one worker reads at a time: a part of a large file, or a run of small ones."""
 
-    file: UPath
-    data: Dialect
-    skip_lines: int
-
-    def _tables(self, wanted: Mapping[str, ColumnType]) -> Iterator[pa.Table]:
-        """The rows, with the wanted columns typed and every other column as text."""
-        names = self._names()
-        for name in wanted:
-            if name not in names:
-                raise InputError(f"{self.file} has no column {name!r}. {did_you_mean(name, names)}")
-        with self._open() as stream:
-            for batch in pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    column_names=names, skip_rows=self._first_line, block_size=BLOCK_BYTES, use_threads=False
-                ),
-                pyarrow.csv.ParseOptions(newlines_in_values=True),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-            ):
-                yield pa.table({name: convert(batch[name], name, wanted.get(name, TEXT), self.data) for name in names})
+    sources: tuple[Source, ...]
+    whole_plan: tuple[Source, ...] = ()
+    """In the first piece only, which makes sure that each wanted column is somewhere."""
 
     @property
     def files(self) -> tuple[UPath, ...]:
-        return (self.file,)
-
-    def read(self, wanted: Mapping[str, ColumnType], consume: Callable[[pa.Table], None], typed: bool = True) -> None:
-        """Pass each table to `consume`. A `CellError`, from there too, becomes a message with file and line."""
-        rows = 0
-        try:
-            for table in self._tables(wanted if typed else dict.fromkeys(wanted, TEXT)):
-                consume(table)
-                rows += len(table)
-        except CellError as error:
-            line, _ = next(islice(self._rows(), rows + error.row, None))
-            raise InputError(f"{self.file}, line {line}, column {error.column!r}: {error.problem}") from None
-        except pa.ArrowInvalid as error:
-            raise self._ragged_row() or InputError(f"Cannot read {self.file} as CSV: {error}") from None
+        return tuple(source.file for source in self.sources)
 
     @property
-    def _first_line(self) -> int:
-        return self.skip_lines + (self.data.columns is None)
+    def file(self) -> UPath:
+        return self.sources[0].file
 
-    @contextmanager
-    def _open(self) -> Iterator[pa.NativeFile]:
-        with self.file.open("rb") as raw:
-            yield pa.input_stream(raw, compression="gzip" if self.file.suffix == ".gz" else None)
+    @property
+    def size(self) -> int:
+        """Its bytes, as stored."""
+        return sum(source.size for source in self.sources)
 
-    def _records(self, skip: int) -> Iterator[tuple[int, list[str]]]:
-        """Each record with its line number. Slow: for the header, and to place an error."""
-        with self._open() as stream:
-            text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline="")
-            records = csv.reader(islice(text, skip, None))
-            yield from ((skip + records.line_num, cells) for cells in records if cells)
+    def read(self, wanted: Mapping[str, ColumnType], consume: Callable[[pa.Table], None], typed: bool = True) -> None:
+        """Pass the rows to `consume` in tables: the wanted columns typed, and every other column as text.
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        return self._records(self._first_line)
+        Unless `typed`, the wanted columns are text too, from which `convert` gives the same values.
+        A `CellError`, from `consume` too, becomes a message with file and line.
+        """
+        types = wanted if typed else {name: replace(kind, kind="text") for name, kind in wanted.items()}
+        typist = Typist(types, self.sources[0].dialect)
+        with closing(_ahead(_grouped(self._batches(wanted)))) as groups:
+            for group in groups:
+                try:
+                    consume(typist(group))
+                except CellError as error:
+                    for source in self.sources:
+                        require_unchanged(source.file, source.stamp)
+                    raise placed(error, group) from None
 
-    def _names(self) -> list[str]:
-        if self.data.columns:
-            return self.data.columns
-        _, header = next(self._records(self.skip_lines), (0, []))
-        return [name.strip() for name in header]
+    def example_types(self, names: Iterable[str]) -> dict[str, str]:
+        """How TFRecords store these columns: "bytes", "float" or "int64". Empty for other formats."""
+        wanted, types = dict.fromkeys(names, TEXT), dict[str, str]()
+        if format_of(replace(self.sources[0])) is tfrecords:
+            for batch in (batch for source in self.sources for batch in batches_of(source, wanted, required=False)):
+                stored = {field.name: tfrecords.EXAMPLE_TYPES.get(field.type) for field in batch.table.schema}
+                types = {name: kind for name in wanted if (kind := stored.get(name))} | types
+                if len(types) == len(wanted):
+                    break
+        return types
 
-    def _ragged_row(self) -> InputError | None:
-        width = len(self._names())
-        for line, cells in self._rows():
-            if len(cells) != width:
-                return InputError(
-                    f"{self.file}, line {line}: {len(cells)} cells where there are {width} columns. "
-                    "Mend the row; a cell that holds a comma needs quotes."
-                )
-        return None
+    def _batches(self, wanted: Mapping[str, ColumnType]) -> Iterator[Batch]:
+        checked, learned = not self.whole_plan, dict[str, Any]()
+        for source in self.sources:
+            for batch in batches_of(replace(source, learned=learned), wanted):
+                if not checked and not wanted.keys() <= set(batch.table.column_names):
+                    self._require_somewhere(wanted)
+                checked = True
+                yield batch
+        if not checked:
+            self._require_somewhere(wanted)
+
+    def _require_somewhere(self, wanted: Mapping[str, ColumnType]) -> None:
+        """A row of JSON or a tf.Example may leave a column out, but one that every row leaves out is a mistake."""
+        seen: dict[str, None] = {}
+        for _, source in _spread(self.whole_plan):
+            for batch in batches_of(source, wanted):
+                seen |= dict.fromkeys(batch.table.column_names)
+                if wanted.keys() <= seen.keys():
+                    return
+        if seen:
+            require_columns(wanted, seen, replace(self.whole_plan[0]))
 
 
 def plan(files: Sequence[UPath], dialect: Dialect, skip_lines: int = 0, label: str | None = None) -> list[Piece]:
-    """The pieces of these files, in order."""
-    return [Piece(file, dialect, skip_lines) for file in files]
+    """The pieces of these files, in order. Give `label` for rows to score: a file without a header may lack it."""
+    sources = _sources(files, dialect, skip_lines, label, lambda size: -(-size // PIECE_BYTES))
+    runs: list[list[Source]] = []
+    size = 0
+    for source in sources:
+        size += source.size
+        if not runs or size > PIECE_BYTES // 4 or len(runs[-1]) == PIECE_FILES:
+            runs.append([])
+            size = source.size
+        runs[-1].append(source)
+    return [Piece(tuple(run), () if index else tuple(sources)) for index, run in enumerate(runs)]
 
 
-def sample(files: Sequence[UPath], dialect: Dialect, rows: int, skip_lines: int = 0) -> pa.Table:
-    """Up to `rows` rows as text, from the top of files spread over the list."""
-    pieces = plan(files[:: -(-len(files) // 16)], dialect, skip_lines)
-    tables = [table[: rows // len(pieces)] for piece in pieces for table in islice(piece._tables({}), 1)]
-    return pa.concat_tables(tables).combine_chunks()
+def sample(
+    files: Sequence[UPath], dialect: Dialect, rows: int, skip_lines: int = 0, expected: Iterable[str] = ()
+) -> pa.Table:
+    """Up to `rows` rows as text, in order, from all over the files but from a bounded part of them.
+
+    `expected` names columns that help to find a header, and that are then spelled so.
+    """
+    per_file = max(1, SAMPLE_PLACES // max(len(files), 1))
+    chosen = [file for _, file in sorted(islice(_spread(files), 4 * PIECE_FILES))]
+    sources = _sources(chosen, dialect, skip_lines, None, lambda size: min(per_file, size // (2 * BLOCK_BYTES)))
+    wanted, learned = dict.fromkeys(expected, TEXT), dict[str, Any]()
+    found: dict[int, list[Batch]] = {}
+    size = count = 0
+    for index, source in _spread(sources):
+        if size > SAMPLE_BYTES * 2 or (len(found) >= SAMPLE_PLACES and count >= rows):
+            break
+        found[index], allowed = [], size + SAMPLE_BYTES // min(len(sources), SAMPLE_PLACES)
+        for batch in batches_of(replace(source, learned=learned), wanted, required=False):
+            found[index].append(Batch(batch.table, str))
+            size, count = size + batch.table.nbytes, count + len(batch.table)
+            if size >= allowed:
+                break
+    taken = np.zeros(count, bool)
+    taken[np.random.default_rng(0).choice(count, min(rows, count), replace=False)] = True
+    batches, first = [], 0
+    for batch in (batch for index in sorted(found) for batch in found[index]):
+        batches.append(Batch(batch.table.filter(pa.array(taken[first : first + len(batch.table)])), str))
+        first += len(batch.table)
+    return Typist({}, dialect)(batches)
+
+
+def _sources(
+    files: Sequence[UPath], dialect: Dialect, skip_lines: int, label: str | None, parts_of: Callable[[int], int]
+) -> list[Source]:
+    sources = []
+    for file in files:
+        source = Source(file, stamp_of(file), dialect, skip_lines, label)
+        parts = parts_of(source.stamp.size)
+        try:
+            parts = parts if parts > 1 and format_of(source).can_split(source) else 1
+        except OSError as error:
+            raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None
+        sources += [replace(source, part=part, parts=parts, learned={}) for part in range(parts)]
+    return sources
+
+
+def _spread(items: Sequence[Item]) -> Iterator[tuple[int, Item]]:
+    """Each item with its index, in an order of which any start covers the whole: first, last, middle, quarters…"""
+    order = sorted(range(len(items)), key=lambda index: (0 < index < len(items) - 1, f"{index:032b}"[::-1]))
+    return ((index, items[index]) for index in order)
+
+
+def _grouped(batches: Iterator[Batch]) -> Iterator[list[Batch]]:
+    """Runs of batches that are large enough to be worth a pass over each column."""
+    group: list[Batch] = []
+    names: set[str] = set()
+    rows = size = 0
+    for batch in filter(lambda batch: len(batch.table), batches):
+        names.update(batch.table.column_names)
+        if group and (rows + len(batch.table)) * len(names) > BLOCK_CELLS:
+            yield group
+            group, rows, size = [], 0, 0
+        group.append(batch)
+        rows, size = rows + len(batch.table), size + batch.table.get_total_buffer_size()
+        if size >= BLOCK_BYTES:
+            yield group
+            group, rows, size = [], 0, 0
+    if group:
+        yield group
+
+
+def _ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """The items, each made while the one before is in use. So a gzip file, which cannot be cut, uses two cores."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
