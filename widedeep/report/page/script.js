@@ -8,7 +8,7 @@ function drawCharts() {
     const fitted = phone.matches ? { ...layout, ...narrow } : layout;
     place.style.height = `${fitted.height}px`;
     delete fitted.height; // With a height of its own, a chart stops following the window's width.
-    Plotly.newPlot(place, data, fitted, { displayModeBar: false, responsive: true });
+    Plotly.newPlot(place, data, fitted, { displayModeBar: false, responsive: true, typesetMath: false });
   }
 }
 
