@@ -1,7 +1,7 @@
 """Converts pieces of the source to Parquet parts, with each row's class, weight and hashes."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,9 @@ from widedeep.data.reader import Piece
 from widedeep.errors import InputError
 from widedeep.spec import Spec
 from widedeep.spec.column_types import NUMBER, TEXT, TIME, ColumnType
+from widedeep.spec.data import Split
 from widedeep.spec.dialect import Dialect
+from widedeep.spec.weight import Weight
 
 GROUP_ROWS = 1 << 15
 PART_ROWS = 1 << 20
@@ -39,20 +41,22 @@ class Part:
 
 @dataclass(frozen=True)
 class Converted:
-    parts: tuple[Part, ...]
-    negatives: dict[str, str]
+    parts: tuple[Part, ...] = ()
+    negatives: dict[str, str] = field(default_factory=dict)
     """Each label value that was taken for negative, with where it was seen."""
+    example_types: dict[str, str] = field(default_factory=dict)
+    """How TFRecords stored the features."""
 
     def __add__(self, other: "Converted") -> "Converted":
         parts = sorted(self.parts + other.parts, key=lambda part: str(part.file))
-        return Converted(tuple(parts), other.negatives | self.negatives)
+        return Converted(tuple(parts), other.negatives | self.negatives, other.example_types | self.example_types)
 
 
 def wanted_columns(spec: Spec) -> dict[str, ColumnType]:
     """The columns that every file must have."""
-    split, weight = spec.data.split, spec.weight
-    named = [spec.label.column, split and (split.by or split.time), weight and weight.column]
-    named += [column for group in (weight.slices if weight else []) for column in group.where]
+    split, weight = spec.data.split or Split(), spec.weight or Weight()
+    named = [spec.label.column, split.by, split.time, weight.column]
+    named += [column for group in weight.slices for column in group.where]
     return dict.fromkeys(filter(None, named), TEXT) | feature_columns(spec)
 
 
@@ -66,7 +70,8 @@ def run_job(spec: Spec, job: Job) -> dict[str, Converted]:
     first, *others = job.piece.files
     where = f"{first} or the {len(others):,} files after it" if others else str(first)
     negatives = {converter.labeller.negative: where} if converter.labeller.negative else {}
-    return {job.folder.name: Converted(tuple(Part(*part) for part in converter.rows.items()), negatives)}
+    types = job.piece.example_types(spec.features) if job.index == 0 else {}
+    return {job.folder.name: Converted(tuple(Part(*part) for part in converter.rows.items()), negatives, types)}
 
 
 class _Converter:
@@ -92,7 +97,8 @@ class _Converter:
             made[WEIGHT] = _weights(cells[spec.weight.column], spec.weight.column, dialect)
         for name, kind in self._numeric.items():
             made |= {name: convert(cells[name], name, kind, dialect), TEXT_OF + name: cells[name]}
-        if spec.data.split and (name := spec.data.split.time or ""):
+        if spec.data.split and spec.data.split.time:
+            name = spec.data.split.time
             times = made[name] if self._numeric.get(name) == TIME else convert(cells[name], name, TIME, dialect)
             made[SPLIT_KEY] = _present(times, name)
         table = pa.table(cells | made)

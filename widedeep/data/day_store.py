@@ -48,7 +48,7 @@ class DayStore:
                 noted = json.loads(manifest.read_bytes())
                 if all((entry / name).stat().st_size == size for name, _, size in noted["parts"]):
                     parts = tuple(Part(entry / name, rows) for name, rows, _ in noted["parts"])
-                    return entry, Converted(parts, noted["negatives"])
+                    return entry, Converted(parts, noted["negatives"], noted["example_types"])
             except (OSError, ValueError):
                 continue  # Cut off by a kill or a full disk.
         return None
@@ -59,4 +59,4 @@ class DayStore:
 
     def seal(self, entry: UPath, converted: Converted) -> None:
         parts = [(part.file.name, part.rows, part.file.stat().st_size) for part in converted.parts]
-        (entry / _MANIFEST).write_text(json.dumps({"parts": parts, "negatives": converted.negatives}))
+        (entry / _MANIFEST).write_text(json.dumps(vars(converted) | {"parts": parts}))

@@ -1,5 +1,6 @@
 """The Examples artifact: Parquet files in `Split-train` and `Split-eval`, in the source's order."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ TEXT_OF = f"{PRIVATE}text_"
 """With a numeric column's name: its cells as the source spelled them, for a baseline that types it otherwise."""
 SHARD_ROWS = 1 << 17
 _STRAY_VALUES = 20
+_EXAMPLE_TYPES = "example_types.json"
 
 
 def split_folder(examples: UPath, split: str) -> UPath:
@@ -44,6 +46,15 @@ def part_file(examples: UPath, split: str, index: int) -> UPath:
 
 def part_files(examples: UPath, split: str) -> list[UPath]:
     return sorted(split_folder(examples, split).glob("*.parquet"), key=str)
+
+
+def example_types(examples: UPath) -> dict[str, str]:
+    """How TFRecords stored each feature: "bytes", "float" or "int64". Empty for other formats."""
+    return json.loads((examples / _EXAMPLE_TYPES).read_bytes())
+
+
+def save_example_types(examples: UPath, types: Mapping[str, str]) -> None:
+    (examples / _EXAMPLE_TYPES).write_text(json.dumps(types))
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def _text_keys(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     _, offset_buffer, byte_buffer = cells.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(cells) + 1, 4 * cells.offset).astype(np.int64)
     padded = np.concatenate([np.frombuffer(byte_buffer or b"", np.uint8)[offsets[0] : offsets[-1]], np.zeros(8, "u1")])
-    word_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    word_at: np.ndarray = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     starts, lengths = offsets[:-1] - offsets[0], np.diff(offsets)
     keys = word_at[starts] & _LOW_BYTES.take(lengths, mode="clip")
     heads = keys.astype(np.uint16)

@@ -11,7 +11,7 @@ from upath import UPath
 
 from widedeep.data.conversion import Converted, Job, run_job
 from widedeep.data.day_store import DayStore
-from widedeep.data.examples import LABEL, SPLITS, WEIGHT, part_file, part_files, read_numbers, shards, split_folder
+from widedeep.data.examples import LABEL, SPLITS, WEIGHT, part_file, part_files, read_numbers, save_example_types, shards, split_folder
 from widedeep.data.labels import class_problem, require_one_negative
 from widedeep.data.sources import Source, sources_of
 from widedeep.data.sources import source_fingerprint as source_fingerprint
@@ -38,7 +38,7 @@ def ingest(spec: Spec, examples: UPath, engine: Engine, day: date | None = None,
     sources = sources_of(spec.data, day)
     store = store if spec.data.window else None
     keys = [store.key(spec, source.day, source.files) if store and source.day else "" for source in sources]
-    stored = [store and store.load(key) for key in keys]
+    stored = [store.load(key) if store else None for key in keys]
     folders = [
         found[0] if found else store.new_entry(key) if store else examples / f".source-{index}"
         for index, (key, found) in enumerate(zip(keys, stored, strict=True))
@@ -67,11 +67,13 @@ def _convert(spec: Spec, sources: dict[UPath, Source], engine: Engine) -> dict[U
         for index, piece in enumerate(source.pieces(spec.data))
     ]
     made = engine.map_reduce("Read", partial(run_job, spec), jobs) if jobs else {}
-    return {folder: made.get(folder.name, Converted((), {})) for folder in sources}
+    return {folder: made.get(folder.name, Converted()) for folder in sources}
 
 
 def _distribute(spec: Spec, sources: list[Source], converted: list[Converted], examples: UPath, engine: Engine) -> None:
-    require_one_negative(merge_all(converted).negatives, spec.label)
+    whole = merge_all(converted)
+    require_one_negative(whole.negatives, spec.label)
+    save_example_types(examples, whole.example_types)
     for split in SPLITS:
         split_folder(examples, split).mkdir(parents=True, exist_ok=True)
     parts = [(source.split, part) for source, made in zip(sources, converted, strict=True) for part in made.parts]

@@ -1,0 +1,1 @@
+"""Drafts a spec from a sample of the data, for `widedeep init`."""
