@@ -38,7 +38,7 @@ def folder(tmp_path_factory):
     )
     flat = rows.assign(apps=rows.apps.str.join("|"))
     flat.to_csv(folder / "log.csv", index=False)
-    flat.to_csv(folder / "log.tsv.gz", index=False, sep="\t", na_rep="NaN")
+    flat.fillna({"shop": ""}).to_csv(folder / "log.tsv.gz", index=False, sep="\t", na_rep="NaN")
     flat.to_csv(folder / "excel.csv", index=False, sep=";", decimal=",", encoding="utf-8-sig")
     rows.to_parquet(folder / "log.parquet")
     rows.to_json(folder / "log.jsonl", orient="records", lines=True, date_format="iso")

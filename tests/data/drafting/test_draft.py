@@ -119,6 +119,19 @@ def test_roles(messy):
     assert [cross.of for cross in spec.crosses[:2]] == [["installed", "item_id"], ["city", "genre"]]
 
 
+def test_a_strong_column_is_flagged_and_can_be_deleted_by_its_line(tmp_path):
+    rows = click_log(ROWS)
+    draft, _ = drafted(tmp_path, rows.assign(duration=2 * rows.click + np.random.default_rng(1).normal(size=ROWS)))
+    [line] = [line for line in draft.text.splitlines() if "duration" in line]
+    assert "known before the label" in line
+
+
+def test_a_row_number_is_found_in_a_sample_that_skips_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("widedeep.data.drafting.draft.SAMPLE_ROWS", 6000)
+    rows = click_log(20_000).assign(n=np.arange(20_000), age=np.arange(20_000) // 300)
+    assert drafted(tmp_path, rows)[0].left_out == {"n": "a row number"}
+
+
 def test_a_draft_runs_unedited(messy):
     result = widedeep.run(messy[2] / "spec.yaml")
     assert result.blessed and result.metrics.auc > 0.6
@@ -168,7 +181,7 @@ def test_data_that_no_spec_could_run_on(tmp_path, change, message):
 
 
 def test_awkward_names_stay_text(tmp_path):
-    names = ["no", "007", "a: b", "#x", "it's \"so\"", "{a}, [b]", "*ü&", "two\nlines", "x\nmodel: {kind: wide}", "null"]
+    names = ["no", "007", "a: b", "#x", 'it\'s "so"', "{a}, [b]", "*ü&", "two\nlines", "x\nmodel: {kind: wide}", "null"]
     rng = np.random.default_rng(0)
     rows = click_log(600)[["click"]].assign(**{name: rng.choice(["a", "b"], 600) for name in names})
     _, spec = drafted(tmp_path, rows.assign(**{"constant\nname: other": 1}), location="my log [1].csv")

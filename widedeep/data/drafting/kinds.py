@@ -42,6 +42,8 @@ class Choice:
     keys: dict[str, Any] = field(default_factory=dict)
     times: np.ndarray | None = None
     """For a column of times that does not give the label away."""
+    doubtful: bool = False
+    """Whether the user is asked to check that it is no leak."""
 
 
 def choose(column: Column, classes: np.ndarray, time_format: str | None, ranked: bool) -> Choice:
@@ -57,7 +59,7 @@ def choose(column: Column, classes: np.ndarray, time_format: str | None, ranked:
     choice = _by_type(column, ranked) if times is None else _as_time(column, times)
     if choice.type and auc > _STRONG_AUC:
         warning = f"AUC {auc:.2f} by itself: remove it unless it is known before the label"
-        return replace(choice, why="; ".join(filter(None, [choice.why, warning])))
+        return replace(choice, why="; ".join(filter(None, [choice.why, warning])), doubtful=True)
     return choice
 
 

@@ -23,7 +23,14 @@ _MOST_CROSSES, _CROSS_CANDIDATES, _CROSS_VALUES = 4, 24, 300
 def first_called(patterns: Sequence[str], choices: Sequence[Choice]) -> str | None:
     """The categorical feature that the earliest pattern names. A `student` of yes and no is not one."""
     named = (choice for pattern in patterns for choice in choices if choice.column.is_called(pattern))
-    return next((choice.column.name for choice in named if choice.type == "categorical" and choice.column.distinct >= _FEWEST_IDS), None)
+    return next(
+        (
+            choice.column.name
+            for choice in named
+            if choice.type == "categorical" and choice.column.distinct >= _FEWEST_IDS
+        ),
+        None,
+    )
 
 
 def weight_column(columns: Sequence[Column]) -> Column | None:
@@ -34,7 +41,9 @@ def weight_column(columns: Sequence[Column]) -> Column | None:
 
 def time_column(choices: Sequence[Choice], classes: np.ndarray, share: float) -> Column | None:
     """The time of the event itself, if every row has one and both early and late rows have several classes."""
-    for choice in sorted(choices, key=lambda choice: (not choice.column.is_called(_EVENT_TIME), -choice.column.distinct)):
+    for choice in sorted(
+        choices, key=lambda choice: (not choice.column.is_called(_EVENT_TIME), -choice.column.distinct)
+    ):
         times = choice.times
         if times is None or np.isnan(times).any() or choice.column.mentions(_OTHER_TIME):
             continue
@@ -59,13 +68,18 @@ def crosses(choices: Sequence[Choice], classes: np.ndarray, item: str | None) ->
     lists = [choice.column.name for choice in choices if choice.type == "list"]
     chosen = {(name, item): "what goes with each item" for name in lists[:1] if item}
     codes = {}
-    for choice in sorted(choices, key=lambda choice: choice.type != "categorical"):
+    # A doubtful feature is not crossed, so that deleting its line is enough.
+    for choice in sorted((one for one in choices if not one.doubtful), key=lambda one: one.type != "categorical"):
         column = choice.column
         if choice.type == "categorical" and len(column.values) <= _CROSS_VALUES:
             codes[column.name] = column.codes
         elif choice.type == "numeric" and column.numbers is not None:
             codes[column.name] = buckets(column.numbers, 8)
     scores = interactions(dict(list(codes.items())[:_CROSS_CANDIDATES]), classes == np.bincount(classes).argmax())
-    best = sorted(scores, key=lambda pair: -scores[pair])[:_MOST_CROSSES]
+    best: list[tuple[str, str]] = []
+    for pair in sorted(scores, key=lambda pair: -scores[pair]):
+        # A third cross of one feature mostly repeats the first two.
+        if len(best) < _MOST_CROSSES and all(sum(name in earlier for earlier in best) < 2 for name in pair):
+            best.append(pair)
     clear = {pair: "together they say more than apart" for pair in best if scores[pair] > 3}
     return chosen | (clear or dict.fromkeys(best[:2], "a guess: the sample shows no clear interaction"))
