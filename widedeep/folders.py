@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from upath import UPath
 
 LEASE_SECONDS = 20.0
@@ -53,16 +53,18 @@ def make_durable(*paths: UPath) -> None:
 
 
 @contextmanager
-def replacing(file: UPath) -> Iterator[UPath]:
+def replacing(file: UPath, durable: bool = True) -> Iterator[UPath]:
     """A draft to write, which becomes `file` if the block ends well. `file` is always whole: the old or the new."""
     _make_parent(file)
     draft = file.with_name(f".{file.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield draft
         if is_local(file):
-            make_durable(draft)
+            if durable:
+                make_durable(draft)
             os.replace(draft.path, file.path)
-            make_durable(file.parent)
+            if durable:
+                make_durable(file.parent)
         else:
             file.fs.cp_file(draft.path, file.path)
     finally:
@@ -146,3 +148,20 @@ def written_locally(folder: UPath) -> Iterator[UPath]:
     with tempfile.TemporaryDirectory(prefix="widedeep-") as scratch:
         yield UPath(scratch)
         copy_folder(UPath(scratch), folder)
+
+
+@contextmanager
+def scratch_folder(parent: UPath) -> Iterator[UPath]:
+    """A local folder for the block. Those that killed processes left in `parent` are deleted."""
+    parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{parent.path}/.lock"):
+        for old in parent.glob("scratch-*"):
+            with suppress(Timeout), FileLock(f"{old.path}/.lock", timeout=0):
+                remove_folder(old)
+        scratch = UPath(tempfile.mkdtemp(prefix="scratch-", dir=parent.path))
+        held = FileLock(f"{scratch.path}/.lock").acquire()
+    with held:
+        try:
+            yield scratch
+        finally:
+            remove_folder(scratch)

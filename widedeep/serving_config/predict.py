@@ -1,35 +1,103 @@
-"""Scores files with a pushed version."""
+"""Scores files with a pushed version. Workers leave a part per piece in a shared folder; the driver joins them."""
 
-from pathlib import Path
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
-import pyarrow.csv
+from upath import UPath
 
-from widedeep.data.sources import pieces_at
+from widedeep.data.columns import convert
+from widedeep.data.reader import Piece
+from widedeep.data.texts import spelled_out
+from widedeep.engine import THREADS, Engine
 from widedeep.errors import InputError
-from widedeep.serving_config.scorer import Scorer
+from widedeep.folders import replacing
+from widedeep.progress import listener
 from widedeep.serving_config.inputs import SCORE
-from widedeep.spec import Spec
+from widedeep.serving_config.record import Record
+from widedeep.serving_config.table_files import write_tables
+from widedeep.spec.column_types import TEXT, ColumnType
 
 
-def predict_files(spec: Spec, scorer: Scorer, location: str, out: Path) -> int:
-    """Write a score per input row, in order, and return their number. `out` appears whole or not at all."""
-    pieces = pieces_at(location, spec.data)
-    if out.exists() and any(out.samefile(str(piece.file)) for piece in pieces):
-        raise InputError(f"{out} is one of the input files. Name another with --out.")
-    draft, rows = out.with_name(f".{out.name}.partial"), 0
+@dataclass(frozen=True)
+class Prediction:
+    """A job, checked when it is made and so before TensorFlow loads."""
 
-    def write(table: pa.Table) -> None:
+    model: UPath
+    pieces: Sequence[Piece]
+    out: UPath
+    keep: Sequence[str] = ()
+    """Columns to copy beside the score, as text."""
+
+    def __post_init__(self) -> None:
+        inputs = {str(file.resolve()) for piece in self.pieces for file in piece.files}
+        if str(self.out.resolve()) in inputs:
+            raise InputError(f"{self.out} is one of the input files. Name another with --out.")
+        names = self.schema.names
+        if len(set(names)) < len(names):
+            raise InputError(f"The output would have two columns {max(names, key=names.count)!r}. Drop that --keep.")
+
+    @property
+    def schema(self) -> pa.Schema:
+        classes = Record.load(self.model).spec.label.classes
+        scores = [f"{SCORE}_{name}" for name in classes] if classes else [SCORE]
+        return pa.schema([*((name, pa.string()) for name in self.keep), *((name, pa.float32()) for name in scores)])
+
+    def run(self, engine: Engine, scratch: UPath) -> tuple[int, list[str]]:
+        """Write a row per input row, in order. Returns their number, and warnings."""
+        parts = [scratch / f"{index}.arrows" for index in range(len(self.pieces))]
+        # With fewer pieces than threads, such as one gzip file, the batches of a piece fill the cores.
+        threads = -(-THREADS // max(len(parts), 1))
+        work = partial(_score_piece, self.model, self.schema, list(self.keep), threads)
+        with _showing_progress(scratch, {part.name: piece.size for part, piece in zip(parts, self.pieces, strict=True)}):
+            rows = engine.map_reduce("Predict", work, list(zip(self.pieces, parts, strict=True))) or 0
+        return rows, write_tables(self.out, self.schema, _tables_in(parts))
+
+
+def _score_piece(model: UPath, schema: pa.Schema, keep: list[str], threads: int, job: tuple[Piece, UPath]) -> int:
+    from widedeep.serving_config.scorer import Scorer
+
+    (piece, part), scorer, rows = job, Scorer(model), 0
+    wanted: dict[str, ColumnType] = dict.fromkeys(keep, TEXT) | scorer.columns
+    # A number or time that is copied too is read as text, to keep its spelling, and typed here.
+    late = {name: kind for name, kind in wanted.items() if name in keep and kind.kind != "text"}
+
+    def score(table: pa.Table) -> None:
         nonlocal rows
-        writer.write_table(pa.table({SCORE: scorer(table)}))
+        typed = {name: table[name] for name in scorer.columns}
+        typed |= {name: convert(table[name], name, kind, piece.dialect) for name, kind in late.items()}
+        scores = scorer(pa.table(typed), threads).reshape(len(table), len(schema) - len(keep))
+        writer.write_table(pa.table([*(table[name] for name in keep), *map(pa.array, scores.T)], schema=schema))
         rows += len(table)
 
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with pyarrow.csv.CSVWriter(str(draft), pa.schema({SCORE: pa.float32()})) as writer:
-            for piece in pieces:
-                piece.read(scorer.columns, write)
-        draft.replace(out)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(part, durable=False) as draft, draft.open("wb") as stream, pa.ipc.new_stream(stream, schema) as writer:
+        piece.read(wanted | dict.fromkeys(late, TEXT), score)
     return rows
+
+
+def _tables_in(parts: Sequence[UPath]) -> Iterator[pa.Table]:
+    for part in parts:
+        with part.open("rb") as stream:
+            yield from (pa.Table.from_batches([batch]) for batch in pa.ipc.open_stream(stream))
+        part.unlink()
+
+
+@contextmanager
+def _showing_progress(scratch: UPath, sizes: dict[str, int]) -> Iterator[None]:
+    """Finished parts tell how far the work is, on whichever runner it runs."""
+    told, done, total = listener(), threading.Event(), sum(sizes.values())
+
+    def watch() -> None:
+        while not done.wait(0.5):
+            with suppress(OSError):
+                read = sum(sizes.get(part.name, 0) for part in scratch.iterdir())
+                told.advanced(read, total, f"{read / 1e6:,.0f} of {total / 1e6:,.0f} MB")
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

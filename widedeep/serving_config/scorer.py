@@ -1,5 +1,7 @@
 """Scores tables with an exported model."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pyarrow as pa
 import tensorflow as tf
@@ -30,8 +32,13 @@ class Scorer:
         held = {name: tf.fill([len(table)], float(position.serve_as)) for name, position in positions}
         return self._model.transform.transform_fn(held | raw_tensors(table, self.columns))
 
-    def __call__(self, table: pa.Table) -> np.ndarray:
+    def __call__(self, table: pa.Table, threads: int = 1) -> np.ndarray:
         """A score per row, or one per row and class, of a table that has the typed `columns`."""
-        serve = self._model.signatures[self._key]
-        batches = (table.slice(start, BATCH_ROWS) for start in range(0, max(len(table), 1), BATCH_ROWS))
-        return np.concatenate([serve(**raw_tensors(batch, self.columns))[SCORE].numpy() for batch in batches])
+        batches = [table.slice(start, BATCH_ROWS) for start in range(0, max(len(table), 1), BATCH_ROWS)]
+        if threads == 1 or len(batches) == 1:
+            return np.concatenate([self._score(batch) for batch in batches])
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(self._score, batches)))
+
+    def _score(self, batch: pa.Table) -> np.ndarray:
+        return self._model.signatures[self._key](**raw_tensors(batch, self.columns))[SCORE].numpy()

@@ -1,37 +1,53 @@
 """`widedeep predict`."""
 
-import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
+from upath import UPath
 
-from widedeep.chatter import chatter_to
 from widedeep.cli.options import JsonFlag, SpecFile, WorkdirOption
+from widedeep.cli.pushed import VersionOption, find_version, show, working
+from widedeep.cli.run_options import BeamArgsOption, WorkersOption
+from widedeep.engine import Engine
+from widedeep.options import RunOptions
 from widedeep.runtime import heavy_imports
-from widedeep.serving_config.opened import versions_of
-from widedeep.spec import load_spec
-from widedeep.workdir import Workdir
 
 
 def predict(
     spec: SpecFile,
     data: Annotated[str, typer.Argument(metavar="DATA", help="A file, folder or glob. It needs no label.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
-    version: Annotated[int | None, typer.Option(metavar="N", help="By default, the served version.")] = None,
+    out: Annotated[str, typer.Option(metavar="FILE", help="The .csv, .tsv, .csv.gz or .parquet file to write.")],
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A column to copy beside the score. Repeat it for more.")
+    ] = None,
+    version: VersionOption = None,
+    workers: WorkersOption = 1,
+    beam_arg: BeamArgsOption = None,
     workdir: WorkdirOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Score files with a pushed version: a `score` column, in input order."""
-    settings = load_spec(spec)
-    folder = Workdir.of(settings, workdir)
-    folder.create()
-    with chatter_to(folder.log):
-        with heavy_imports():
-            from widedeep.serving_config.predict import predict_files
-            from widedeep.serving_config.scorer import Scorer
+    from widedeep.data.sources import pieces_at
+    from widedeep.folders import scratch_folder
+    from widedeep.serving_config.predict import Prediction
+    from widedeep.serving_config.table_files import output_file
 
-        model = versions_of(settings, folder).folder(version)
-        rows = predict_files(settings, Scorer(model), data, out)
-    outcome = {"rows": rows, "version": int(model.name), "out": str(out)}
-    print(json.dumps(outcome) if as_json else f"Version {model.name} scored {rows:,} rows into {out}")
+    options = RunOptions(beam_args=beam_arg or (), workers=workers)
+    settings, folder, model = find_version(spec, workdir, version)
+    job = Prediction(model, pieces_at(data, settings.data), output_file(out), list(dict.fromkeys(keep or ())))
+    with working("Predict", folder), scratch_folder(UPath(folder.root / "predicting")) as scratch:
+        with heavy_imports():
+            engine = _engine(options, scratch)
+        rows, warnings = job.run(engine, scratch)
+    outcome = {"rows": rows, "version": int(model.name), "out": out}
+    show(outcome, f"Version {model.name} scored {rows:,} rows into {out}", warnings, as_json)
+
+
+def _engine(options: RunOptions, scratch: UPath) -> Engine:
+    if options.workers == 1 and not options.beam_args:
+        return Engine()  # What Beam would run in this process, without the seconds that its import takes.
+    import apache_beam as beam
+
+    from widedeep.components.beam_engine import BeamEngine
+
+    return BeamEngine(beam.Pipeline(argv=options.beam_flags), scratch)
