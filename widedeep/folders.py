@@ -37,9 +37,25 @@ def copy_folder(source: UPath, target: UPath) -> None:
         copy_file(source / name, target / name)
 
 
-def remove_folder(folder: UPath) -> None:
+def remove_file(file: UPath) -> None:
+    """Unlike `unlink` on a store, this takes no bracket or star in the path for a pattern."""
     with suppress(FileNotFoundError):
-        folder.fs.rm(folder.path, recursive=True)
+        file.fs.rm_file(file.path)
+
+
+def remove_folder(folder: UPath) -> None:
+    if is_local(folder):
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder.path)
+    else:
+        for name in files_under(folder):
+            remove_file(folder / name)
+
+
+def remove_drafts(file: UPath) -> None:
+    """Delete what killed writers of a local file left. The caller knows that no other is at work."""
+    for draft in file.parent.glob(f".{file.name}.*.partial") if is_local(file) else ():
+        remove_file(draft)
 
 
 def make_durable(*paths: UPath) -> None:
@@ -68,7 +84,7 @@ def replacing(file: UPath, durable: bool = True) -> Iterator[UPath]:
         else:
             file.fs.cp_file(draft.path, file.path)
     finally:
-        draft.unlink(missing_ok=True)
+        remove_file(draft)
 
 
 def write_whole(file: UPath, content: bytes) -> None:
@@ -106,7 +122,7 @@ def _leased(file: UPath) -> Iterator[None]:
     finally:
         done.set()
         renewing.join()
-        file.unlink(missing_ok=True)
+        remove_file(file)
 
 
 def _take_lease(file: UPath) -> None:

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from widedeep.serving_config.key_values import parse_key_values
 from widedeep.serving_config.text_values import times_of
 from widedeep.spec.column_types import NUMBER, TEXT, TIME, ColumnType
+from widedeep.spec.dialect import Dialect
 
 COLUMNS = {"a": TEXT, "é b": TEXT, "tags": ColumnType("text", "|"), "price": NUMBER, "at": TIME}
 
 
 @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
 def traced(rows):
-    return parse_key_values(rows, COLUMNS, ["?"])
+    return parse_key_values(rows, COLUMNS, Dialect(missing=["?"]))
 
 
 def parse(*rows):
@@ -48,8 +49,8 @@ def test_a_list_may_be_joined_or_repeated():
 
 
 def test_numbers_and_their_missing_spellings():
-    rows = ["price=3.5", "price=-1e%2B3", "price=+7", "price=", "", "price=NA", "price=%3F", "price=NaN"]
-    np.testing.assert_array_equal(parse(*rows)["price"], [3.5, -1000, 7, *[np.nan] * 5])
+    rows = ["price=3.5", "price=-1e%2B3", "price=+7", "price=True", "price=", "", "price=NA", "price=%3F", "price=NaN"]
+    np.testing.assert_array_equal(parse(*rows)["price"], [3.5, -1000, 7, 1, *[np.nan] * 5])
 
 
 @pytest.mark.parametrize("row", ["price=cheap", "at=cheap"])
@@ -62,6 +63,6 @@ def test_text_for_a_number_is_an_error_that_quotes_it(row):
 def test_iso_times_match_datetime(moment, zone_minutes):
     zoned, utc = moment.replace(tzinfo=timezone(timedelta(minutes=zone_minutes))), moment.replace(tzinfo=timezone.utc)
     midnight = utc.replace(hour=0, minute=0, second=0, microsecond=0)
-    texts = [zoned.isoformat(), str(moment), f"{moment.isoformat()}Z", str(moment.date()), "1700000000", ""]
-    expected = [zoned.timestamp(), utc.timestamp(), utc.timestamp(), midnight.timestamp(), 1.7e9, np.nan]
-    np.testing.assert_allclose(times_of(tf.constant(texts), []), expected, rtol=0, atol=1e-4)
+    texts = [zoned.isoformat(), str(moment), f"{moment.isoformat()}Z", str(moment.date()), "1700000000", "1700000000500", ""]
+    expected = [zoned.timestamp(), utc.timestamp(), utc.timestamp(), midnight.timestamp(), 1.7e9, 1.7e9 + 0.5, np.nan]
+    np.testing.assert_allclose(times_of(tf.constant(texts), Dialect()), expected, rtol=0, atol=1e-4)

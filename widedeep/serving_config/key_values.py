@@ -1,20 +1,21 @@
 """Reads `user_id=u7&price=3.5` with stock ops. Each op serves all rows and features at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from string import hexdigits
 
 import numpy as np
 import tensorflow as tf
 
 from widedeep.saved_models import Tensors
-from widedeep.serving_config.text_values import numbers_of, times_of
+from widedeep.serving_config.text_values import numbers_of, place_in, times_of
 from widedeep.spec.column_types import ColumnType
+from widedeep.spec.dialect import Dialect
 
 _BYTES = [bytes([code]) for code in range(256)]
 _DIGITS = np.array([int(chr(code), 16) if chr(code) in hexdigits else -256 for code in range(256)], np.int32)
 
 
-def parse_key_values(rows: tf.Tensor, columns: Mapping[str, ColumnType], missing: Sequence[str]) -> Tensors:
+def parse_key_values(rows: tf.Tensor, columns: Mapping[str, ColumnType], dialect: Dialect) -> Tensors:
     """A tensor per column: text, or float64. A repeated key adds to a list, and replaces any other value."""
     pair_at, pairs, _ = tf.raw_ops.StringSplitV2(input=tf.strings.regex_replace(rows, r"\+", " "), sep="&")
     part_at, parts, _ = tf.raw_ops.StringSplitV2(input=pairs, sep="=", maxsplit=1)
@@ -24,7 +25,7 @@ def parse_key_values(rows: tf.Tensor, columns: Mapping[str, ColumnType], missing
 
     value_at = tf.where(tf.equal(part_at[:, 1], 1))[:, 0]
     values, value_rows = tf.gather(parts, value_at), tf.gather(part_rows, value_at)
-    column = _place_in(list(columns), tf.gather(parts, value_at - 1))
+    column = place_in(list(columns), tf.gather(parts, value_at - 1))
     count = tf.size(rows, tf.int64)
     # Cell numbers are negative, and so left out, for unknown keys.
     last = tf.math.unsorted_segment_max(value_at, column * count + value_rows, len(columns) * count)
@@ -38,7 +39,7 @@ def parse_key_values(rows: tf.Tensor, columns: Mapping[str, ColumnType], missing
             raw[name] = joined(elements, rows_of, count, kind.separator)
     for kind_name, parse in (("number", numbers_of), ("time", times_of)):
         if names := [name for name, kind in columns.items() if kind.kind == kind_name]:
-            parsed = parse(tf.stack([raw[name] for name in names]), missing)
+            parsed = parse(tf.stack([raw[name] for name in names]), dialect)
             raw |= zip(names, tf.unstack(parsed, len(names)), strict=True)
     return raw
 
@@ -59,12 +60,3 @@ def _unescape(texts: tf.Tensor) -> tf.Tensor:
     heads = tf.where(follows_percent, tf.gather(_BYTES, tf.where(is_escape, codes, ord("%"))), "")
     tails = tf.strings.substr(pieces, 2 * tf.cast(is_escape, tf.int32), -ones)
     return joined(tf.strings.join([heads, tails]), at[:, 0], tf.size(texts))
-
-
-def _place_in(names: list[str], keys: tf.Tensor) -> tf.Tensor:
-    """Each key's place among the names, or -1."""
-    known = tf.strings.to_hash_bucket_fast(names, 2**63 - 1)
-    asked = tf.strings.to_hash_bucket_fast(keys, 2**63 - 1)
-    # Unique numbers the values by first appearance, so it is a lookup that needs no table.
-    places = tf.unique(tf.concat([known, asked], 0), tf.int64).idx[len(names) :]
-    return tf.where(places < len(names), places, tf.constant(-1, tf.int64))

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import yaml
 from upath import UPath
 
-from widedeep.folders import write_whole
+from widedeep.folders import remove_drafts, write_whole
 from widedeep.serving_config.models_config import MODELS_CONFIG
 
 BATCHING_CONFIG, MONITORING_CONFIG, COMPOSE_FILE = "batching.config", "monitoring.config", "compose.yaml"
@@ -26,6 +26,8 @@ _MOUNTED = "/etc/widedeep"
 
 def write_server_files(root: UPath, base_paths: Mapping[str, str]) -> None:
     """`base_paths` are those of `models.config`, by model. Batching and monitoring keep what a user made of them."""
+    for name in (MODELS_CONFIG, BATCHING_CONFIG, MONITORING_CONFIG, COMPOSE_FILE):
+        remove_drafts(root / name)
     for name, text in ((BATCHING_CONFIG, _BATCHING), (MONITORING_CONFIG, _MONITORING)):
         if not (root / name).exists():
             write_whole(root / name, text.encode())

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pydantic import BaseModel
 from upath import UPath
 
-from widedeep.folders import copy_file, copy_folder, files_under, is_local, make_durable, remove_folder, write_whole
+from widedeep.folders import copy_file, copy_folder, files_under, is_local, make_durable, remove_drafts, remove_file, remove_folder, write_whole
 from widedeep.serving_config.record import RECORD_FILE, Origin, Record
 
 # No model's name starts with an underscore.
@@ -29,7 +29,6 @@ class Label(BaseModel):
     """The runs that ended in this model, each a digest of its data, spec and package."""
     files: list[str] = []
     """Those of the SavedModel."""
-    removed: bool = False
 
 
 class Shelf:
@@ -57,14 +56,15 @@ class Shelf:
     def label(self, version: int) -> Label | None:
         """From the model's own record, if it was copied here without its label."""
         with suppress(FileNotFoundError):
-            return Label.model_validate_json((self.notes(version) / "version.json").read_bytes())
+            return Label.model_validate_json(self._label_file(version).read_bytes())
         with suppress(FileNotFoundError):
             record = Record.load(self.model(version))
             return Label(model_id=record.model_id, origin=record.origin or Origin())
         return None
 
     def relabel(self, version: int, label: Label) -> None:
-        write_whole(self.notes(version) / "version.json", label.model_dump_json(indent=1).encode())
+        remove_drafts(self._label_file(version))
+        write_whole(self._label_file(version), label.model_dump_json(indent=1).encode())
 
     def add(self, version: int, model: UPath, record: Record, label: Label, kept: Sequence[UPath]) -> None:
         self._sweep()
@@ -97,12 +97,15 @@ class Shelf:
 
     def remove(self, version: int) -> None:
         if label := self.label(version):
-            self.relabel(version, label.model_copy(update={"removed": True}))
+            self.relabel(version, label)
             self._delete(version)
 
     @property
     def _staging(self) -> UPath:
         return self._own / "staging"
+
+    def _label_file(self, version: int) -> UPath:
+        return self.notes(version) / "version.json"
 
     def _delete(self, version: int) -> None:
         model, files = self.model(version), self.files(version)
@@ -111,7 +114,7 @@ class Shelf:
             model.rename(self._staging)
             remove_folder(self._staging)
         for file in sorted(files, key=lambda file: file.name != _GRAPH_FILE):
-            file.unlink(missing_ok=True)
+            remove_file(file)
         remove_folder(self.kept(version))
 
     def _sweep(self) -> None:
@@ -119,6 +122,7 @@ class Shelf:
         remove_folder(self._staging)
         for last in _numbered(self._own)[-1:]:
             if last not in self.numbers():
+                remove_drafts(self._label_file(last))
                 self._delete(last)
 
 

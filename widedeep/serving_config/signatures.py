@@ -14,6 +14,7 @@ from widedeep.saved_models import Signature, Tensors, write_saved_model
 from widedeep.serving_config.inputs import AS_SHOWN, SCORE, SERVING_DEFAULT, request_columns
 from widedeep.serving_config.key_values import parse_key_values
 from widedeep.serving_config.record import Record
+from widedeep.serving_config.text_values import without_stand_ins
 from widedeep.serving_config.tf_examples import parse_examples, stored_types
 from widedeep.serving_config.warmup import write_warmup
 from widedeep.spec import Spec
@@ -34,8 +35,13 @@ def export(
         module = tf.Module()
         module.transform = load_transform(graph)
         module.weights = list(model.weights)
+
         # Traced once. Each signature only reads its kind of request, and calls this.
-        score = tf.function(lambda raw: model(module.transform.transform_fn(raw)), input_signature=[raw_signature(spec)], autograph=False)
+        @tf.function(input_signature=[raw_signature(spec)], autograph=False)
+        def score(raw: Tensors) -> tf.Tensor:
+            numbers = {name: without_stand_ins(cells, spec.data) for name, cells in raw.items() if cells.dtype.is_floating}
+            return model(module.transform.transform_fn(raw | numbers))
+
         signatures = _signatures(spec, score, stored)
         write_saved_model(module, local, signatures)
         write_warmup(spec.name, signatures, stored, local)
@@ -43,7 +49,7 @@ def export(
 
 
 def _signatures(spec: Spec, score_as_shown: Scoring, stored: Mapping[str, str]) -> dict[str, Signature]:
-    shown, columns, missing = raw_signature(spec), request_columns(spec), spec.data.missing
+    shown, columns, dialect = raw_signature(spec), request_columns(spec), spec.data
 
     def score(raw: Tensors) -> tf.Tensor:
         rows = tf.shape(raw[next(iter(columns))]) if len(shown) > len(columns) else None
@@ -51,9 +57,9 @@ def _signatures(spec: Spec, score_as_shown: Scoring, stored: Mapping[str, str]) 
         return score_as_shown({name: tf.cast(tensor, shown[name].dtype) for name, tensor in (raw | held).items()})
 
     def score_key_values(request: Tensors) -> Tensors:
-        return {SCORE: score(parse_key_values(request["key_values"], columns, missing))}
+        return {SCORE: score(parse_key_values(request["key_values"], columns, dialect))}
 
-    score_examples = tf.function(lambda rows: score(parse_examples(rows, columns, stored, missing)), input_signature=[_STRINGS], autograph=False)
+    score_examples = tf.function(lambda rows: score(parse_examples(rows, columns, stored, dialect)), input_signature=[_STRINGS], autograph=False)
 
     def classify(request: Tensors) -> Tensors:
         scores = score_examples(request["inputs"])

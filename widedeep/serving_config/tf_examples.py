@@ -1,13 +1,14 @@
 """Reads serialised `tf.Example`s in the graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import tensorflow as tf
 
 from widedeep.saved_models import Tensors
 from widedeep.serving_config.key_values import joined
-from widedeep.serving_config.text_values import numbers_of, times_of
+from widedeep.serving_config.text_values import numbers_of, seconds_of, times_of
 from widedeep.spec.column_types import ColumnType
+from widedeep.spec.dialect import Dialect
 
 _DTYPES = {"bytes": tf.string, "float": tf.float32, "int64": tf.int64}
 # A float32 is too coarse for a time.
@@ -20,7 +21,7 @@ def stored_types(columns: Mapping[str, ColumnType], in_training: Mapping[str, st
 
 
 def parse_examples(
-    examples: tf.Tensor, columns: Mapping[str, ColumnType], stored: Mapping[str, str], missing: Sequence[str]
+    examples: tf.Tensor, columns: Mapping[str, ColumnType], stored: Mapping[str, str], dialect: Dialect
 ) -> Tensors:
     """A tensor per column: text, or float64. An absent feature is missing, and so is an empty one."""
     parsed = tf.raw_ops.ParseExampleV2(
@@ -43,11 +44,11 @@ def parse_examples(
     for name, kind in columns.items():
         if kind.separator:
             owners = tf.searchsorted(splits[name][1:], tf.range(tf.size(values[name])), side="right")
-            raw[name] = joined(_converted(values[name], kind, missing), owners, tf.size(examples), kind.separator)
+            raw[name] = joined(_converted(values[name], kind, dialect), owners, tf.size(examples), kind.separator)
         else:
             alike.setdefault((stored[name], kind), []).append(name)
     for (_, kind), names in alike.items():
-        typed = _converted(tf.concat([values[name] for name in names], 0), kind, missing)
+        typed = _converted(tf.concat([values[name] for name in names], 0), kind, dialect)
         cells = _first_values(typed, tf.stack([splits[name] for name in names]))
         raw |= zip(names, tf.unstack(cells, len(names)), strict=True)
     return raw
@@ -61,12 +62,13 @@ def _first_values(values: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
     return tf.gather(tf.concat([absent, values], 0), tf.where(splits[:, 1:] > starts, places, 0))
 
 
-def _converted(values: tf.Tensor, kind: ColumnType, missing: Sequence[str]) -> tf.Tensor:
+def _converted(values: tf.Tensor, kind: ColumnType, dialect: Dialect) -> tf.Tensor:
     if values.dtype == tf.string:
-        return values if kind.kind == "text" else (times_of if kind.kind == "time" else numbers_of)(values, missing)
+        return values if kind.kind == "text" else (times_of if kind.kind == "time" else numbers_of)(values, dialect)
     if kind.kind == "text":
         return _float_tokens(values) if values.dtype == tf.float32 else tf.as_string(values)
-    return tf.cast(values, tf.float64)
+    numbers = tf.cast(values, tf.float64)
+    return seconds_of(numbers, dialect) if kind.kind == "time" else numbers
 
 
 def _float_tokens(values: tf.Tensor) -> tf.Tensor:
