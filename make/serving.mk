@@ -1,4 +1,4 @@
-# Parses the config files with the protos of a checkout of github.com/tensorflow/serving. Needs protoc.
+# Parses the config files with the protos of github.com/tensorflow/serving, checked out at the image's tag. Needs protoc.
 .PHONY: test-serving-config
 test-serving-config: install
 	@test -d "$(TF_SERVING_SOURCE)" || { echo "Give TF_SERVING_SOURCE=a checkout of tensorflow/serving" >&2; exit 2; }

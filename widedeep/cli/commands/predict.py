@@ -34,7 +34,7 @@ def predict(
 
     options = RunOptions(beam_args=beam_arg or (), workers=workers)
     settings, folder, model = find_version(spec, workdir, version)
-    job = Prediction(model, pieces_at(data, settings.data), output_file(out), list(dict.fromkeys(keep or ())))
+    job = Prediction(model, pieces_at(data, settings.data, settings.label.column), output_file(out), list(dict.fromkeys(keep or ())))
     with working("Predict", folder), scratch_folder(UPath(folder.root / "predicting")) as scratch:
         with heavy_imports():
             engine = _engine(options, scratch)
