@@ -11,7 +11,6 @@ from upath import UPath
 
 from widedeep.data.columns import convert
 from widedeep.data.reader import Piece
-from widedeep.data.texts import spelled_out
 from widedeep.engine import THREADS, Engine
 from widedeep.errors import InputError
 from widedeep.folders import replacing
