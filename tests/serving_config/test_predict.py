@@ -100,7 +100,7 @@ def test_a_bad_row_leaves_the_old_output_and_nothing_else(rich, logs, tmp_path):
         ("out.xlsx", [], r"ends in \.csv"),
         ("rows.csv/out.csv", [], "Cannot write"),
         ("out.csv", ["--keep", "score"], "two columns 'score'"),
-        ("out.csv", ["--keep", "usr"], "Did you mean 'user'"),
+        ("out.csv", ["--keep", "devise"], "Did you mean 'device'"),
         ("out.csv", ["--version", 9], "no version 9"),
     ],
 )

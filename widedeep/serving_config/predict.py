@@ -18,7 +18,7 @@ from widedeep.progress import listener
 from widedeep.serving_config.inputs import SCORE
 from widedeep.serving_config.record import Record
 from widedeep.serving_config.table_files import write_tables
-from widedeep.spec.column_types import TEXT, ColumnType
+from widedeep.spec.column_types import TEXT
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class Prediction:
         # With fewer pieces than threads, such as one gzip file, the batches of a piece fill the cores.
         threads = -(-THREADS // max(len(parts), 1))
         work = partial(_score_piece, self.model, self.schema, list(self.keep), threads)
-        with _showing_progress(scratch, {part.name: piece.size for part, piece in zip(parts, self.pieces, strict=True)}):
+        with _showing_progress(
+            scratch, {part.name: piece.size for part, piece in zip(parts, self.pieces, strict=True)}
+        ):
             rows = engine.map_reduce("Predict", work, list(zip(self.pieces, parts, strict=True))) or 0
         return rows, write_tables(self.out, self.schema, _tables_in(parts))
 
@@ -60,20 +62,24 @@ def _score_piece(model: UPath, schema: pa.Schema, keep: list[str], threads: int,
     from widedeep.serving_config.scorer import Scorer
 
     (piece, part), scorer, rows = job, Scorer(model), 0
-    wanted: dict[str, ColumnType] = dict.fromkeys(keep, TEXT) | scorer.columns
-    # A number or time that is copied too is read as text, to keep its spelling, and typed here.
-    late = {name: kind for name, kind in wanted.items() if name in keep and kind.kind != "text"}
+    # A number or time that is copied too must keep its spelling, so then all is read as text and typed here.
+    quantities = {name: kind for name, kind in scorer.columns.items() if kind.kind != "text"}
+    late = quantities if quantities.keys() & keep else {}
 
     def score(table: pa.Table) -> None:
         nonlocal rows
         typed = {name: table[name] for name in scorer.columns}
-        typed |= {name: convert(table[name], name, kind, piece.dialect) for name, kind in late.items()}
+        typed |= {name: convert(table[name], name, kind, piece.sources[0].dialect) for name, kind in late.items()}
         scores = scorer(pa.table(typed), threads).reshape(len(table), len(schema) - len(keep))
         writer.write_table(pa.table([*(table[name] for name in keep), *map(pa.array, scores.T)], schema=schema))
         rows += len(table)
 
-    with replacing(part, durable=False) as draft, draft.open("wb") as stream, pa.ipc.new_stream(stream, schema) as writer:
-        piece.read(wanted | dict.fromkeys(late, TEXT), score)
+    with (
+        replacing(part, durable=False) as draft,
+        draft.open("wb") as stream,
+        pa.ipc.new_stream(stream, schema) as writer,
+    ):
+        piece.read(dict.fromkeys(keep, TEXT) | scorer.columns, score, typed=not late)
     return rows
 
 
