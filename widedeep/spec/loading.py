@@ -1,6 +1,7 @@
 """From YAML text to a `Spec`, or to a message with the line at fault."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,25 +11,11 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from widedeep.errors import InputError
+from widedeep.spec import yaml_text
 from widedeep.spec.features import FEATURE_TYPES
 from widedeep.spec.root import Spec
 
 SpecSource = Spec | Mapping[str, Any] | str | os.PathLike[str]
-
-
-class _TextLoader(yaml.BaseLoader):
-    """Leaves scalars as typed, so that `no` and `007` stay text. The models turn numbers into numbers."""
-
-    def construct_scalar(self, node: Any) -> Any:
-        return None if node.value == "" and not node.style else node.value
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
 
 
 def load_spec(source: SpecSource) -> Spec:
@@ -36,31 +23,42 @@ def load_spec(source: SpecSource) -> Spec:
     if isinstance(source, Spec):
         return source
     if isinstance(source, Mapping):
-        return _validate(dict(source), "The spec", Path.cwd(), None)
+        return _validate(dict(source), "The spec", Path.cwd(), yaml_text.Node(source))
     path = Path(source).expanduser()
+    tree = _read(path)
+    if not isinstance(tree.value, dict):
+        raise InputError(f"{path} is not a spec: it needs the keys name, data, label and features.")
+    return _validate(tree.value, str(path), path.absolute().parent, tree)
+
+
+def _read(path: Path) -> yaml_text.Node:
     try:
-        loader = _TextLoader(path.read_bytes())
-        tree = loader.get_single_node()
-        settings = tree and loader.construct_document(tree)
+        with path.open("rb") as file:
+            content = file.read(yaml_text.MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read the spec {path}: {error.strerror}.") from None
+    if len(content) > yaml_text.MAX_BYTES:
+        raise InputError(f"{path} is over {yaml_text.MAX_BYTES >> 20} MiB, the limit for a spec. Is it the spec?")
+    try:
+        return yaml_text.parse(content)
+    except yaml_text.Refused as error:
+        raise InputError(f"{path}{_place(error.problem_mark)}: {error.problem}.") from None
     except yaml.MarkedYAMLError as error:
-        raise InputError(f"{path}{_place(error.problem_mark)}: not valid YAML: {error.problem}.") from None
+        line = content.splitlines()[error.problem_mark.line :][:1] if error.problem_mark else []
+        remedy = " Indent with spaces, not tabs." if line and re.match(rb" *\t", line[0]) else ""
+        raise InputError(f"{path}{_place(error.problem_mark)}: not valid YAML: {error.problem}.{remedy}") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not UTF-8 text. Is it the spec? If so, save it as UTF-8.") from None
-    if not isinstance(settings, dict):
-        raise InputError(f"{path} is not a spec: it needs the keys name, data, label and features.")
-    return _validate(settings, str(path), path.absolute().parent, tree)
 
 
-def _validate(settings: dict[str, Any], origin: str, folder: Path, tree: yaml.Node | None) -> Spec:
+def _validate(settings: dict[str, Any], origin: str, folder: Path, tree: yaml_text.Node) -> Spec:
     try:
         return Spec.model_validate(settings, context={"folder": folder})
     except ValidationError as invalid:
         raise InputError("\n".join(_describe(error, origin, tree) for error in invalid.errors()[:10])) from None
 
 
-def _describe(error: ErrorDetails, origin: str, tree: yaml.Node | None) -> str:
+def _describe(error: ErrorDetails, origin: str, tree: yaml_text.Node) -> str:
     keys = [*error["loc"], *error.get("ctx", {}).get("where", ())]
     if keys[:1] == ["features"] and len(error["loc"]) > 2 and keys[2] in FEATURE_TYPES:
         del keys[2]  # pydantic names the member of the union; the user typed no such key
@@ -72,21 +70,7 @@ def _describe(error: ErrorDetails, origin: str, tree: yaml.Node | None) -> str:
         problem = f"expected keys with values, but got {error['input']!r:.60}."
     else:
         problem = f"{error['msg'].replace('Input should', 'should')}, but got {error['input']!r:.60}."
-    return f"{origin}{_place(_mark_of(keys, tree))}: {'.'.join(map(str, keys))}: {problem}"
-
-
-def _mark_of(keys: list[Any], node: yaml.Node | None) -> Any:
-    """Where the innermost of `keys` that the file has stands."""
-    mark = None
-    for key in keys:
-        if isinstance(node, yaml.MappingNode):
-            entries = {name.value: (name.start_mark, value) for name, value in node.value}
-        elif isinstance(node, yaml.SequenceNode):
-            entries = {index: (value.start_mark, value) for index, value in enumerate(node.value)}
-        else:
-            break
-        mark, node = entries.get(key, (mark, None))
-    return mark
+    return f"{origin}{_place(tree.mark_of(keys))}: {'.'.join(map(str, keys))}: {problem}"
 
 
 def _place(mark: Any) -> str:

@@ -42,8 +42,10 @@ def mistake(message: str, *where: str | int) -> PydanticCustomError:
     return PydanticCustomError("spec", "{message}", {"where": where, "message": message})
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+def _as_texts(value: Any) -> Any:
+    """A spec given as a Python mapping may hold a number where YAML would have kept its text."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return [str(item) if isinstance(item, int | float) else item for item in items]
 
 
 def _beside_the_spec(location: str, info: ValidationInfo) -> str:
@@ -53,7 +55,7 @@ def _beside_the_spec(location: str, info: ValidationInfo) -> str:
     return os.path.abspath(os.path.join(folder, os.path.expanduser(location)))
 
 
-Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 """A list of texts; a single one may stand alone."""
 
 Location = Annotated[str, Field(min_length=1), AfterValidator(_beside_the_spec)]
