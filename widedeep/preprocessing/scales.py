@@ -72,6 +72,7 @@ def _min_max(sketch: NumberSketch) -> Line:
 
 def _log(sketch: NumberSketch) -> Line:
     mean, deviation = _moments(signed_log(sketch.values), sketch.counts)
+    deviation = max(deviation, 1e-4 * abs(mean))  # Or else the rounding of a float32 logarithm would be blown up.
     ends = np.clip(mean + np.array([-1, 1]) * MAX_DEVIATIONS * deviation, -np.log(MAX_VALUE), np.log(MAX_VALUE))
     return np.sign(ends) * np.expm1(np.abs(ends)), (ends - mean) / deviation, 0.0
 

@@ -44,9 +44,3 @@ def _aliases(missing: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         aliases, meanings = fingerprint([list(swaps), list(swaps.values())]).numpy()
     order = np.argsort(aliases)
     return aliases[order], meanings[order]
-
-
-def canonical(tokens: tf.Tensor, missing: Sequence[str]) -> tf.Tensor:
-    """Each `missing` spelling becomes "", and digits lose the `.0` that pandas gives them."""
-    blank = tf.equal(token_keys(tokens, missing), fingerprint(""))
-    return tf.where(blank, "", tf.strings.regex_replace(tokens, DIGITS_AS_FLOAT, r"\1"))

@@ -37,7 +37,7 @@ def transform_examples(spec: Spec, examples: UPath, transform: UPath, output: UP
 def transform_table(spec: Spec, transform: UPath, table: pa.Table) -> Rows:
     """The model's inputs for a table of typed features."""
     encoded = _encode(spec, transform, table)
-    dense = {key: encoded[key].T for key in (IDS, NUMBERS) if key in encoded}
+    dense = {key: encoded[key].T.copy() for key in (IDS, NUMBERS) if key in encoded}
     return dense | _bags(encoded, Layout.load(transform))
 
 
@@ -70,8 +70,9 @@ def _transform_shard(spec: Spec, transform: UPath, output: UPath, job: tuple[str
 
 
 def _encode(spec: Spec, transform: UPath, table: pa.Table) -> dict[str, np.ndarray]:
+    """Read-only views of the graph's outputs; `numpy()` would copy them."""
     outputs = load_transform(transform).encode(index_table(table, spec))
-    return {key: tensor.numpy() for key, tensor in outputs.items()}
+    return {key: np.asarray(memoryview(tensor)) for key, tensor in outputs.items()}
 
 
 def _bags(encoded: Mapping[str, np.ndarray], layout: Layout) -> dict[str, pa.ListArray]:

@@ -71,7 +71,8 @@ def _count_tokens(cells: pa.Array, feature: Tokens, missing: list[str]) -> tuple
         elements, rows = list_elements(cells, feature.separator, missing)
         lengths = np.bincount(rows, minlength=len(cells))
         if lengths.max() > feature.max_length:
-            elements = elements.filter(np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows] < feature.max_length)
+            places = np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
+            elements = elements.filter(pa.array(places < feature.max_length))
         return TokenCounts.of(elements).table(), lengths
     counts = TokenCounts.of(cells).table()
     spelled = counts["token"].combine_chunks()

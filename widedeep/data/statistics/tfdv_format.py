@@ -48,9 +48,11 @@ def write_schema(statistics: Statistics, artifact: UPath) -> None:
             feature.value_count.min = feature.value_count.max = 1
         else:
             feature.shape.dim.add(size=1)
+        if column.kind == "label" and column.numbers and column.numbers.max <= 1:
+            feature.bool_domain.SetInParent()
         if column.words and column.words.distinct <= FEW_TOKENS:
             feature.domain = schema.string_domain.add(name=name, value=sorted(column.words.top)).name
-    (artifact / _SCHEMA_FILE).write_bytes(text_format.MessageToBytes(schema))
+    (artifact / _SCHEMA_FILE).write_bytes(text_format.MessageToBytes(schema, as_utf8=True))
 
 
 def write_anomalies(drift: Drift, schema: UPath, artifact: UPath) -> None:

@@ -20,6 +20,8 @@ from widedeep.preprocessing.vocabulary import VocabularyLookup, ranked_tokens
 from widedeep.spec import Spec
 from widedeep.spec.features import TokenList, Tokens
 
+MOSTLY_UNKNOWN = 0.9
+
 
 class TokenEncoder(Encoder):
     """All strings, of every column and list, pass through the string ops and the lookup together."""
@@ -60,11 +62,13 @@ class TokenEncoder(Encoder):
         kept = ranked_tokens(counts, feature.min_count, feature.max_tokens)
         total = sum(column.total for column in columns)
         unknown = total - int(kept["count"].to_numpy().sum())
-        if len(kept) == feature.max_tokens < distinct:
+        capped = len(kept) == feature.max_tokens < distinct
+        if capped or distinct > len(counts) or unknown > MOSTLY_UNKNOWN * total:
+            which = "most frequent" if capped else f"seen at least {feature.min_count} times"
+            remedy = "Raise its max_tokens or set hash_buckets" if capped else "Lower its min_count"
             self.warnings.append(
-                f"{name!r} has {distinct:,} distinct values, and the {len(kept):,} most frequent were kept. "
-                f"The others, {unknown / total:.1%} of its train values, share the unknown row. "
-                "Raise its max_tokens or set hash_buckets to tell them apart."
+                f"{name!r} has {distinct:,} distinct values, and the {len(kept):,} {which} were kept. The others, "
+                f"{unknown / total:.1%} of its train values, share the unknown row. {remedy} to tell them apart."
             )
         first = pa.table({"name": [UNKNOWN], "count": [unknown], "key": [UNKNOWN_KEY]})
         names = pa.concat_tables([first, kept]).append_column("row", [np.arange(len(kept) + 1)])

@@ -1,0 +1,3 @@
+.PHONY: docs
+docs: install
+	$(BIN)/widedeep schema --markdown > docs/spec.md
