@@ -64,7 +64,7 @@ def test_worse_for_one_group_and_a_leak_are_refused_and_a_better_model_is_pushed
     first = attempt(features("group", "fresh", "old"))
     assert (first.version, first.metrics.comparison) == (1, None)
 
-    lopsided = attempt(features("group", "old", "extra"))
+    lopsided = attempt(features("old", "extra"))  # The served version's groups stay protected.
     assert lopsided.metrics.auc > first.metrics.auc
     assert lopsided.metrics.comparison.baseline_auc == first.metrics.auc  # It still got `fresh`.
     assert (lopsided.blessed, lopsided.version, versions(tmp_path).served()) == (False, None, 1)
@@ -84,7 +84,7 @@ def test_worse_for_one_group_and_a_leak_are_refused_and_a_better_model_is_pushed
     assert Summary.load(versions(tmp_path).shelf.kept(2)).metrics == better.metrics
 
     versions(tmp_path).rollback()
-    forced = attempt(features("group", "old", "extra"), force=True)
+    forced = attempt(features("old", "extra"), force=True)
     assert (forced.blessed, forced.version, summary_of(forced).baseline_version) == (False, 3, 1)
     status, text = printed(forced, capsys)
     assert (status, "Version 3 was forced" in text) == (0, True)

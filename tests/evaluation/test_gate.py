@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, logit, softmax
 
 from tests.evaluation.simulated import eval_rows, failed, scores_of, two_models, verdict
 from widedeep.evaluation.absolute import check_skew
@@ -147,6 +147,12 @@ def test_calibration_is_checked_where_nearly_all_rows_are_positive(rng):
     labels, scores, _ = two_models(rng, 20_000, 0.75, 0.75, rate=0.95)
     [reason] = verdict(labels, 1 - (1 - scores) / 3).reasons
     assert "for negatives" in reason
+
+
+def test_scores_that_are_right_on_average_but_too_extreme_get_a_warning(rng):
+    labels, scores, _ = two_models(rng, 5000, 0.7, 0.7, rate=0.5)
+    assert verdict(labels, scores).notes == []
+    assert "overconfident" in verdict(labels, expit(5 * logit(scores))).notes[0]
 
 
 def test_a_slice_can_ask_for_calibration(rng):

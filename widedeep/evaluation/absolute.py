@@ -5,8 +5,8 @@ from math import exp, log
 
 import numpy as np
 
-from widedeep.evaluation.estimates import estimate_log_calibration
-from widedeep.evaluation.metrics import Measurement
+from widedeep.evaluation.estimates import estimate_log_calibration, estimate_mean
+from widedeep.evaluation.metrics import Measurement, row_losses
 from widedeep.evaluation.outcomes import class_scores
 from widedeep.evaluation.summary import Check, Metrics, slice_name
 
@@ -108,6 +108,21 @@ def check_calibration(model: Measurement, limit: float, values: dict[str, str], 
             return Check(name="calibration", passed=False, slice=values, message=message)
     message = f"The mean score{_of(values)} is not significantly more than a factor of {limit:g} off the true rate."
     return Check(name="calibration", passed=True, slice=values, message=message)
+
+
+def overconfidence(model: Measurement) -> list[str]:
+    """A warning if the scores are too extreme to serve as probabilities, which their mean does not show."""
+    outcomes = model.outcomes
+    if not outcomes.testable_classes:
+        return []
+    flat = np.broadcast_to(np.average(model.scores, axis=0, weights=outcomes.row_weights), model.scores.shape)
+    excess = estimate_mean(outcomes, row_losses(outcomes.labels, model.scores) - row_losses(outcomes.labels, flat))
+    if excess.value <= excess.error.reach(CALIBRATION_TAIL):
+        return []
+    return [
+        f"The scores are overconfident: their log loss is {excess.value:.4f} above that of giving every row the mean "
+        "score. Do not use them as probabilities. Regularise more, or check that train and eval are alike."
+    ]
 
 
 def _of(values: dict[str, str]) -> str:

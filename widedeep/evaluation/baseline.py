@@ -17,6 +17,7 @@ from widedeep.evaluation.comparison import BaselineScores
 from widedeep.serving_config.record import Record
 from widedeep.serving_config.scorer import Scorer
 from widedeep.spec import Spec
+from widedeep.spec.features import Categorical
 from widedeep.spec.label import Label, identity
 
 
@@ -31,6 +32,10 @@ class Baseline:
     version: int
     model: UPath
     kept: UPath
+
+    def categorical_columns(self, examples: UPath) -> list[str]:
+        """Its categorical features that the eval files still have."""
+        return list(match_names(Record.load(self.model).spec.features_of(Categorical), column_names(examples, "eval")))
 
     def score(self, spec: Spec, shard: Shard) -> BaselinePart | None:
         """None if this version learnt another label."""

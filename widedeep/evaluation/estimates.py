@@ -99,7 +99,13 @@ def estimate_auc(outcomes: Outcomes, label: int, ranking: Ranking) -> Estimate:
         # A unit pulls the estimate its way by its share, which hides that much of its own error.
         unexplained = np.maximum(1 - outcomes.per_unit(contrast.share * side), 1e-12)
         terms = terms + outcomes.per_unit(influence * side) / np.sqrt(unexplained)
-    return Estimate(auc, terms, outcomes.per_unit(np.square(contrast.share)), contrast.support)
+    return Estimate(auc, terms, contrast.design, contrast.support)
+
+
+def estimate_mean(outcomes: Outcomes, values: np.ndarray) -> Estimate:
+    shares = outcomes.row_weights / outcomes.row_weights.sum()
+    mean, design = float((shares * values).sum()), outcomes.per_unit(np.square(shares))
+    return Estimate(mean, outcomes.per_unit(shares * (values - mean)), design, int(np.count_nonzero(design)))
 
 
 def estimate_log_calibration(outcomes: Outcomes, label: int, scores: np.ndarray) -> Estimate:

@@ -12,14 +12,14 @@ from widedeep.data.examples import LABEL, WEIGHT, Shard, column_names, shards
 from widedeep.data.names import match_names
 from widedeep.engine import Engine
 from widedeep.errors import InputError, did_you_mean
-from widedeep.evaluation.groups import MAX_PLAIN_VALUES, Groups, group_column
+from widedeep.evaluation.default_slices import DefaultSlices
+from widedeep.evaluation.groups import group_column
 from widedeep.evaluation.keys import EMPTY, keys_of, tokens_of
-from widedeep.evaluation.outcomes import NO_USER, Outcomes
+from widedeep.evaluation.outcomes import NO_USER, Outcomes, numbered
 from widedeep.evaluation.slices import MAX_SLICES, Slicing
 from widedeep.evaluation.unseen import UNSEEN, unseen_groups
 from widedeep.preprocessing.layout import Layout
 from widedeep.spec import Spec
-from widedeep.spec.features import Categorical
 
 _KEY = "__key__/"
 
@@ -41,29 +41,17 @@ class EvalRows:
 class RowReader:
     """Reads each shard's part of the `EvalRows` on a worker, and joins the parts."""
 
-    def __init__(self, spec: Spec, examples: UPath, layout: Layout) -> None:
+    def __init__(self, spec: Spec, examples: UPath, layout: Layout, served_features: Sequence[str] = ()) -> None:
         self._spec, self._examples, evaluate = spec, examples, spec.evaluate
         self._ids = [name for name in (evaluate.user, evaluate.item) if name is not None]
         unseen = [{name: UNSEEN} for name in self._ids]
         self._asked = [
             *(evaluate.slices or []),
-            *(list(o.where) for o in evaluate.gate.slices if o.where not in unseen),
+            *(list(own.where) for own in evaluate.gate.slices if own.where not in unseen),
         ]
-        self._sizes = {field.name: field.size - 1 for field in layout.fields}
-        sharing = {
-            name
-            for field in [*layout.fields, *layout.bags]
-            if field.table != field.name
-            for name in (field.name, field.table)
-        }
-        # The size of a hashed or shared table says nothing of how many values one feature has.
-        self._defaults = [
-            name
-            for name, feature in spec.features_of(Categorical).items()
-            if evaluate.slices is None
-            and (self._sizes[name] <= MAX_PLAIN_VALUES or feature.hash_buckets or name in sharing)
-        ]
-        self._grouped = list(dict.fromkeys([*self._defaults, *(name for names in self._asked for name in names)]))
+        self._defaults = DefaultSlices(spec, layout, served_features)
+        self._optional = self._defaults.candidates if evaluate.slices is None else []
+        self._grouped = list(dict.fromkeys([*self._optional, *(name for names in self._asked for name in names)]))
         _require([*self._ids, *self._grouped], examples, "eval")
         _require(self._ids, examples, "train")
 
@@ -82,7 +70,7 @@ class RowReader:
         spec, table = self._spec, pa.concat_tables(parts)
         groups = {name: group_column(spec, name, table[name]) for name in self._grouped}
         columns: dict[frozenset[str], list[str]] = {}
-        for names in [*([name] for name in self._defaults if self._has_few_values(name, groups[name])), *self._asked]:
+        for names in [*([name] for name in self._optional if self._defaults.keeps(name, groups[name])), *self._asked]:
             columns.setdefault(frozenset(names), names)
         wanted = [own.where for own in spec.evaluate.gate.slices]
         slicings = [Slicing.of({name: groups[name] for name in names}, wanted) for names in columns.values()]
@@ -99,15 +87,9 @@ class RowReader:
             table[LABEL].to_numpy(),
             len(spec.label.classes) if spec.label.classes else None,
             table[WEIGHT].to_numpy() if WEIGHT in table.column_names else None,
-            _numbered(table[_KEY + spec.evaluate.user].to_numpy()) if spec.evaluate.user is not None else None,
+            _user_numbers(table[_KEY + spec.evaluate.user].to_numpy()) if spec.evaluate.user is not None else None,
         )
         return EvalRows(outcomes, slicings, list(columns.values()), notes)
-
-    def _has_few_values(self, name: str, groups: Groups) -> bool:
-        """New values in eval do not end a feature's protection, but IDs that rarely repeat are no user groups."""
-        sizes = np.sort(np.bincount(groups.codes))
-        common = sizes[-MAX_PLAIN_VALUES - 1 :].sum() / sizes.sum()  # One more, for the missing value.
-        return len(sizes) > 1 and bool(common > 0.5 if self._sizes[name] <= MAX_PLAIN_VALUES else common == 1)
 
 
 def read_eval_rows(spec: Spec, examples: UPath, layout: Layout, engine: Engine) -> EvalRows:
@@ -128,5 +110,5 @@ def _require(columns: Sequence[str], examples: UPath, split: str) -> None:
             raise InputError(f"evaluate: the {split} files have no column {name!r}. {did_you_mean(name, available)}")
 
 
-def _numbered(keys: np.ndarray) -> np.ndarray:
-    return np.where(keys == EMPTY, NO_USER, np.unique(keys, return_inverse=True)[1]).astype(np.int32)
+def _user_numbers(keys: np.ndarray) -> np.ndarray:
+    return np.where(keys == EMPTY, NO_USER, numbered(keys)[1])

@@ -47,7 +47,8 @@ class _Part:
 def evaluate(
     spec: Spec, examples: UPath, candidate: Candidate, baseline: Baseline | None, engine: Engine
 ) -> tuple[Summary, EvalRows]:
-    reader, pieces = RowReader(spec, examples, candidate.layout), shards(examples, "eval")
+    reader = RowReader(spec, examples, candidate.layout, baseline.categorical_columns(examples) if baseline else ())
+    pieces = shards(examples, "eval")
     total = sum(map(len, pieces))
     found = engine.map_reduce("Score", partial(_score, spec, reader, candidate.model, baseline, total), pieces)
     parts = [found.pop(index) for index in sorted(found)]

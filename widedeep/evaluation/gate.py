@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from widedeep.errors import did_you_mean
-from widedeep.evaluation.absolute import check_calibration, check_chance, check_min_auc, check_scores, finite_rows
+from widedeep.evaluation.absolute import (
+    check_calibration,
+    check_chance,
+    check_min_auc,
+    check_scores,
+    finite_rows,
+    overconfidence,
+)
 from widedeep.evaluation.comparison import BaselineScores, Trial, judge_trials, pair_up
 from widedeep.evaluation.differences import MIN_SLICE_ROWS
 from widedeep.evaluation.metrics import Measurement
@@ -38,6 +45,7 @@ def judge(
     checks += [check_chance(model), check_calibration(model, gate.max_calibration, {}, class_names)]
     if gate.min_auc > 0.5:  # Up to there, the check against chance says it all.
         checks.append(check_min_auc(overall.metrics, gate.min_auc, {}))
+    notes = [*rows.notes, *overconfidence(model)]
     del model
 
     slices = []
@@ -52,7 +60,7 @@ def judge(
             checks.append(Check(name="min_auc", passed=None, slice=values, message=_too_small(values)))
     checks += judge_trials(overall, slices, gate, version)
 
-    notes = [*rows.notes, *(check.message for check in checks if check.slice and check.passed is None)]
+    notes += [check.message for check in checks if check.slice and check.passed is None]
     notes += [_unmatched(own, slices) for own in gate.slices if all(own.where != trial.slice for trial in slices)]
     if paired and overall.error is None:
         notes.append(

@@ -28,11 +28,15 @@ def rank(outcomes: Outcomes, scores: np.ndarray, label: int) -> Ranking:
 def log_loss(outcomes: Outcomes, scores: np.ndarray) -> float | None:
     if not outcomes.row_weights.any():
         return None
+    return float(np.average(row_losses(outcomes.labels, scores), weights=outcomes.row_weights))
+
+
+def row_losses(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
     if scores.ndim == 2:
-        given = scores[np.arange(len(scores)), outcomes.labels].astype(np.float64)
+        given = scores[np.arange(len(scores)), labels].astype(np.float64)
     else:
-        given = np.where(outcomes.labels, scores, class_scores(scores, 0))
-    return float(np.average(-np.log(given.clip(EPSILON, 1 - EPSILON)), weights=outcomes.row_weights))
+        given = np.where(labels, scores, class_scores(scores, 0))
+    return -np.log(given.clip(EPSILON, 1 - EPSILON))
 
 
 class Measurement:
@@ -46,9 +50,9 @@ class Measurement:
         self._gaucs: list[float | None] = []
         for label in outcomes.contrasts if ranked else ():
             ranking = rank(outcomes, scores, label)
-            self._aucs[label], self._pr_aucs[label] = estimate_auc(outcomes, label, ranking), ranking.pr_auc()
             if with_gauc and outcomes.users is not None:
                 self._gaucs.append(ranking.gauc(outcomes.users))
+            self._aucs[label], self._pr_aucs[label] = estimate_auc(outcomes, label, ranking), ranking.pr_auc()
 
     @cached_property
     def judged_auc(self) -> Estimate | None:

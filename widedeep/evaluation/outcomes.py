@@ -36,7 +36,7 @@ class Outcomes:
         if self.users is None or not len(self) or self.users.min() == self.users.max():
             return None  # A slice of one user speaks of that user alone.
         users = np.where(self.users == NO_USER, self.users.max() + 1 + np.arange(len(self)), self.users)
-        return np.unique(users, return_inverse=True)[1].astype(np.int32)
+        return numbered(users)[1]
 
     def per_unit(self, values: np.ndarray) -> np.ndarray:
         """The sum of the rows' values in each independent unit."""
@@ -70,6 +70,16 @@ class Contrast:
             int(np.count_nonzero(outcomes.per_unit(self.share * side))) for side in (self.positive, ~self.positive)
         )
         """The number of independent units on the rarer side."""
+        self.design = outcomes.per_unit(np.square(self.share))
+
+
+def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, rising, and each value's place among them: `np.unique` in half the memory."""
+    order = np.argsort(values)
+    rising, starts, places = values[order], np.ones(len(values), bool), np.empty(len(values), np.int32)
+    starts[1:] = rising[1:] != rising[:-1]
+    places[order] = starts.cumsum(dtype=np.int32) - 1
+    return rising[starts], places
 
 
 def class_scores(scores: np.ndarray, label: int) -> np.ndarray:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from widedeep.evaluation.outcomes import NO_USER
+from widedeep.evaluation.outcomes import NO_USER, numbered
 
 
 class Ranking:
     """The weight of positives and of negatives at each distinct score, lowest first."""
 
     def __init__(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> None:
-        self.scores, self.level = np.unique(scores, return_inverse=True)
+        self.scores, self.level = numbered(scores)
         self._positive, self._weights = positive, weights
         self.positives = np.bincount(self.level, weights * positive)
         self.negatives = np.bincount(self.level, weights * ~positive)
@@ -32,9 +32,10 @@ class Ranking:
 
     def gauc(self, users: np.ndarray) -> float | None:
         """The mean of each user's own AUC, weighed by the user's rows. A user with one class has none."""
-        rows = np.flatnonzero(users != NO_USER)
-        cells, cell = np.unique(users[rows].astype(np.int64) * len(self.scores) + self.level[rows], return_inverse=True)
-        user = np.cumsum(np.diff(cells // len(self.scores), prepend=NO_USER) > 0) - 1
+        rows = users != NO_USER
+        cells, cell = numbered(users[rows].astype(np.int64) * len(self.scores) + self.level[rows])
+        user = np.cumsum(np.diff(cells // len(self.scores), prepend=NO_USER) > 0, dtype=np.int32) - 1
+        del cells
         positives = np.bincount(cell, self._weights[rows] * self._positive[rows])
         negatives = np.bincount(cell, self._weights[rows] * ~self._positive[rows])
         user_positives, user_negatives = np.bincount(user, positives), np.bincount(user, negatives)
@@ -43,6 +44,7 @@ class Ranking:
             return None
         # Shares keep the running sum exact for a light user who comes after heavy ones.
         shares = negatives / np.where(user_negatives > 0, user_negatives, 1)[user]
+        del cell, negatives
         below = shares.cumsum() - shares / 2 - (np.cumsum(user_negatives > 0) - 1)[user]
         aucs = np.bincount(user, positives * below)[both] / user_positives[both]
         return float(np.average(aucs, weights=(user_positives + user_negatives)[both]))

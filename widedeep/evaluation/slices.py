@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from widedeep.evaluation.groups import Groups
+from widedeep.evaluation.outcomes import numbered
 
 MAX_SLICES = 1000
 """Per entry of `evaluate.slices`: only the largest are kept."""
@@ -29,7 +30,7 @@ class Slicing:
         first, *others = columns.values()
         codes = first.codes + 1  # 0 is for the rows in no group.
         for groups in others:
-            codes = np.unique(codes.astype(np.int64) * len(groups.names) + groups.codes, return_inverse=True)[1] + 1
+            codes = numbered(codes.astype(np.int64) * len(groups.names) + groups.codes)[1] + 1
         sizes = np.bincount(codes)
         sizes[0] = 0
         example = np.zeros(len(sizes), np.int64)

@@ -11,6 +11,7 @@ from widedeep.data.examples import Shard, shards
 from widedeep.engine import Engine
 from widedeep.evaluation.groups import Groups
 from widedeep.evaluation.keys import EMPTY, find, keys_of, tokens_of
+from widedeep.evaluation.outcomes import numbered
 
 UNSEEN = "unseen"
 
@@ -21,7 +22,7 @@ def unseen_groups(
     """For each column, from its eval rows' keys. These go to the train rows, so memory does not grow with train."""
     if not keys:
         return {}
-    distinct = {column: np.unique(values, return_inverse=True) for column, values in keys.items()}
+    distinct = {column: numbered(values) for column, values in keys.items()}
     known = {column: values for column, (values, _) in distinct.items()}
     seen = engine.map_reduce("FindUnseen", partial(_seen, known, missing), shards(examples, "train"))
     return {
