@@ -9,6 +9,7 @@ from tfx.utils import path_utils
 from upath import UPath
 
 from widedeep.components.wiring import Served, Wiring, attach_warnings
+from widedeep.data.examples import example_types
 from widedeep.data.files import fingerprint
 from widedeep.model.monitoring import reference_scores, write_tensorboard
 from widedeep.model.pretrained import pretrained_files
@@ -23,6 +24,7 @@ from widedeep.spec import Spec
 @component
 def Trainer(
     examples: InputArtifact[standard_artifacts.Examples],
+    raw_examples: InputArtifact[standard_artifacts.Examples],
     transform_graph: InputArtifact[standard_artifacts.TransformGraph],
     model: OutputArtifact[standard_artifacts.Model],
     model_run: OutputArtifact[standard_artifacts.ModelRun],
@@ -44,7 +46,7 @@ def Trainer(
     write_tensorboard(history, run_folder)
     attach_warnings(model_run, history.warnings + history.notes)
     exported = UPath(path_utils.serving_model_dir(model.uri))
-    export(settings, trained, graph, exported)
+    export(settings, trained, graph, exported, example_types(UPath(raw_examples.uri)))
     describe_model(trained, graph, exported)
 
 
@@ -52,6 +54,7 @@ def wire(run: Wiring) -> None:
     run.add(
         Trainer(
             examples=run.output("Transform", "transformed_examples"),
+            raw_examples=run.output("ExampleGen", "examples"),
             transform_graph=run.output("Transform", "transform_graph"),
             served=run.served if run.spec.train.warm_start else "",
             pretrained=fingerprint(pretrained_files(run.spec).values()),
