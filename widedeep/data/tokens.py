@@ -27,5 +27,12 @@ def list_elements(cells: pa.Array, separator: str, missing: Sequence[str]) -> tu
     return elements.filter(present), pc.list_parent_indices(lists).filter(present).to_numpy()
 
 
+def first_elements(elements: pa.Array, rows: np.ndarray, max_length: int) -> tuple[pa.Array, np.ndarray]:
+    """Of what `list_elements` gives, the first `max_length` in each row."""
+    kept = np.ones(len(rows), bool)
+    kept[max_length:] = rows[max_length:] != rows[:-max_length]
+    return (elements, rows) if kept.all() else (elements.filter(pa.array(kept)), rows[kept])
+
+
 def _blank(tokens: pa.Array, missing: Sequence[str]) -> pa.Array:
     return pc.if_else(pc.is_in(tokens, pa.array(missing, pa.string())), "", tokens) if missing else tokens

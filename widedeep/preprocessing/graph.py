@@ -36,7 +36,7 @@ def build_graph(spec: Spec, analysis: Analysis, assets: Path) -> tf.Module:
         lambda inputs: _encode(analysis, inputs), input_signature=[indexed_signature(spec)], autograph=False
     )
     module.transform_fn = tf.function(
-        lambda raw: _by_row(module.encode(index_tensors(raw, spec)), analysis.layout),
+        lambda raw: by_row(module.encode(index_tensors(raw, spec)), analysis.layout),
         input_signature=[raw_signature(spec)],
         autograph=False,
     )
@@ -67,7 +67,8 @@ def _encode(analysis: Analysis, inputs: Mapping[str, tf.Tensor]) -> dict[str, tf
     return outputs | {IDS: tf.concat(ids, 0)}
 
 
-def _by_row(encoded: Mapping[str, tf.Tensor], layout: Layout) -> dict[str, Any]:
+def by_row(encoded: Mapping[str, tf.Tensor], layout: Layout) -> dict[str, Any]:
+    """From the outputs of `encode`, the model's inputs."""
     widths = {IDS: len(layout.fields), NUMBERS: len(layout.numbers)}
     outputs = {
         key: tf.ensure_shape(tf.transpose(encoded[key]), [None, widths[key]]) for key in widths if key in encoded

@@ -11,7 +11,7 @@ from widedeep.data.examples import LABEL, SPLITS, Shard, shards
 from widedeep.data.statistics.profile import Profile, TopTokens
 from widedeep.data.statistics.spilling import count_on_disk
 from widedeep.data.summaries import NumberSketch, TokenCounts, sum_by_token
-from widedeep.data.tokens import canonical_tokens, list_elements
+from widedeep.data.tokens import canonical_tokens, first_elements, list_elements
 from widedeep.engine import Engine
 from widedeep.spec import Spec
 from widedeep.spec.column_types import TIME
@@ -69,11 +69,8 @@ def _count_tokens(cells: pa.Array, feature: Tokens, missing: list[str]) -> tuple
     """The canonical tokens' counts, and for a list the length of each cell."""
     if isinstance(feature, TokenList):
         elements, rows = list_elements(cells, feature.separator, missing)
-        lengths = np.bincount(rows, minlength=len(cells))
-        if lengths.max() > feature.max_length:
-            places = np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
-            elements = elements.filter(pa.array(places < feature.max_length))
-        return TokenCounts.of(elements).table(), lengths
+        read, _ = first_elements(elements, rows, feature.max_length)
+        return TokenCounts.of(read).table(), np.bincount(rows, minlength=len(cells))
     counts = TokenCounts.of(cells).table()
     spelled = counts["token"].combine_chunks()
     tokens = canonical_tokens(spelled, missing)
