@@ -5,7 +5,7 @@ import pytest
 from tests.data.ingesting import ingested, write
 from widedeep.data import key_counts
 from widedeep.data.examples import shards
-from widedeep.data.provenance import record_training, trained_on
+from widedeep.data.provenance import lost_columns, record_training, trained_on
 
 SPLIT_FILES = {"train": "train", "eval": "eval"}
 FEW, SOME, MANY = 3, 6000, 10**9
@@ -69,6 +69,15 @@ def test_rows_that_the_user_shuffled_with_a_new_column_label_and_types(tmp_path)
     assert marked.tolist() == (shuffled.index < 4000).tolist()
 
 
+def test_a_lost_column_is_named(tmp_path):
+    rows = log(200, MANY)
+    old, new = baseline_of(tmp_path, rows), candidate_of(tmp_path, rows.drop(columns="y"))
+    assert not marks(old, new).any()
+    assert [lost_columns(run.folder, old.folder / "keep") for run in (old, new)] == [[], ["y"]]
+
+
 def test_shuffled_rows_of_which_many_are_alike(tmp_path):
     rows = log(4000, SOME)
-    assert marks(baseline_of(tmp_path, rows), candidate_of(tmp_path, rows.sample(frac=0.5, random_state=0))).mean() > 0.98
+    assert (
+        marks(baseline_of(tmp_path, rows), candidate_of(tmp_path, rows.sample(frac=0.5, random_state=0))).mean() > 0.98
+    )

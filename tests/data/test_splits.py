@@ -6,7 +6,7 @@ from tests.data.ingesting import ingested, write
 from widedeep import InputError
 from widedeep.data import conversion, splits
 from widedeep.data.examples import LABEL, shards
-from widedeep.spec.column_types import NUMBER, TEXT
+from widedeep.spec.column_types import NUMBER, TEXT, ColumnType
 
 
 def log(rows, start=0):
@@ -91,7 +91,9 @@ def test_by_time_the_latest_rows_are_eval(tmp_path, spell):
 
 @pytest.mark.parametrize(("sizes", "eval_rows"), [([60, 28, 12], 12), ([70, 22, 8], 8), ([50, 50], 50), ([96, 4], 4)])
 def test_rows_of_one_moment_stay_together(tmp_path, sizes, eval_rows):
-    rows = log(100).assign(click=[0, 1] * 50, day=np.repeat([f"2024-01-0{day + 1}" for day in range(len(sizes))], sizes))
+    rows = log(100).assign(
+        click=[0, 1] * 50, day=np.repeat([f"2024-01-0{day + 1}" for day in range(len(sizes))], sizes)
+    )
     assert split_of(tmp_path, {"a.csv": rows}, {"time": "day"}).column("eval", "x") == rows.x[-eval_rows:].tolist()
 
 
@@ -134,6 +136,13 @@ def test_parts_are_copied_where_links_do_not_work(tmp_path, monkeypatch):
     monkeypatch.setattr(splits.os, "link", refuse)
     write(tmp_path / "a.csv", log(50))
     assert ingested(tmp_path, {"train": "a.csv", "eval": "a.csv"}).column("eval", "x") == log(50).x.tolist()
+
+
+def test_a_baseline_reads_a_native_list_with_its_own_separator(tmp_path):
+    log(2).assign(click=[0, 1], apps=[["a", "b"], ["c"]]).to_parquet(tmp_path / "a.parquet")
+    examples = ingested(tmp_path, {"train": "a.parquet", "eval": "a.parquet"})
+    read = shards(examples.folder, "eval")[0].read_typed({"apps": ColumnType("text", ";")}, examples.spec.data)
+    assert read["apps"].to_pylist() == ["a;b", "c"]
 
 
 def test_a_baseline_reads_any_column_with_its_own_type(tmp_path):

@@ -5,11 +5,13 @@ from datetime import date
 import pytest
 from upath import UPath
 
-from tests.data.ingesting import ingested, write
+from tests.data.ingesting import Examples, ingested, write
 from widedeep import InputError
 from widedeep.data.day_store import DayStore, is_entry
+from widedeep.data.ingest import ingest
 from widedeep.data.sources import source_fingerprint
 from widedeep.data.window import day_of
+from widedeep.engine import Engine
 
 WINDOW = {"path": "logs", "window": 3}
 
@@ -119,6 +121,13 @@ def test_days_are_read_again_when_what_is_made_of_them_changes(logs, store):
     assert ingested(logs, WINDOW, store=store, features={"x": "numeric"}).column("eval", "x") == [5, 5]
     assert ingested(logs, WINDOW, store=store, label={"column": "click", "positive": 0}).made.days_read == 3
     assert ingested(logs, WINDOW, store=DayStore(store.folder, "0.2")).made.days_read == 3
+
+
+def test_the_store_and_the_examples_need_not_be_on_a_disk(logs):
+    spec, root = ingested(logs, WINDOW).spec, UPath(f"memory://{logs.name}")
+    first, second = (ingest(spec, root / run, Engine(), store=DayStore(root / "days", "0.1")) for run in "ab")
+    assert (first.days_read, second.days_read) == (3, 0)
+    assert days(Examples(spec, root / "b", second)) == [["3", "4"], ["5"]]
 
 
 def test_a_damaged_or_unfinished_entry_is_not_used(logs, store):

@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
+from widedeep.data.cells import characters
 from widedeep.data.columns import CellError, convert
 from widedeep.data.names import match_names
+from widedeep.data.texts import LIST_SEPARATOR
 from widedeep.spec.column_types import ColumnType
 from widedeep.spec.dialect import Dialect
 
@@ -59,7 +61,10 @@ def save_example_types(examples: UPath, types: Mapping[str, str]) -> None:
 
 @contextmanager
 def part_writer(file: UPath, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
-    with file.open("wb") as stream, pq.ParquetWriter(stream, schema, use_dictionary=False, write_statistics=False) as out:
+    with (
+        file.open("wb") as stream,
+        pq.ParquetWriter(stream, schema, use_dictionary=False, write_statistics=False) as out,
+    ):
         yield out
 
 
@@ -120,6 +125,8 @@ def column_names(examples: UPath, split: str) -> list[str]:
 
 def _convert_leniently(cells: pa.Array, name: str, kind: ColumnType, dialect: Dialect) -> pa.Array:
     """Blanks a few stray values. With more, the column holds something else by now, and all of it is missing."""
+    if kind.separator and kind.separator.encode() not in characters(cells):
+        cells = pc.replace_substring(cells, LIST_SEPARATOR, kind.separator)  # A native list that no feature named.
     for _ in range(_STRAY_VALUES + 1):
         try:
             return convert(cells, name, kind, dialect)

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import BaseModel
 from upath import UPath
 
-from widedeep.data.examples import CONTEXT, LABEL, ROW, WEIGHT, Shard, column_names, part_files, read_numbers
+from widedeep.data.examples import CONTEXT, LABEL, ROW, SPLITS, WEIGHT, Shard, column_names, part_files, read_numbers
 from widedeep.data.hashing import row_hashes
 from widedeep.data.key_counts import FEW_COPIES, find, key_counts
-from widedeep.data.names import folded
+from widedeep.data.names import folded, match_names
 from widedeep.spec import Spec
 
 FOLDER = "trained_on"
@@ -29,6 +29,10 @@ class _Index(BaseModel):
     missing: list[str]
     chance: float
     """How likely an independent row is to equal one of the stored rows."""
+
+    @classmethod
+    def load(cls, kept: UPath) -> "_Index":
+        return cls.model_validate_json((kept / FOLDER / "index.json").read_bytes())
 
 
 def record_training(spec: Spec, examples: UPath, rows: int, kept: UPath) -> None:
@@ -59,13 +63,19 @@ def record_training(spec: Spec, examples: UPath, rows: int, kept: UPath) -> None
 
 def trained_on(shard: Shard, kept: UPath) -> np.ndarray:
     """For each row of an eval shard, whether the version with this kept folder trained on it."""
-    folder = kept / FOLDER
-    index = _Index.model_validate_json((folder / "index.json").read_bytes())
+    folder, index = kept / FOLDER, _Index.load(kept)
     contexts = shard.read([CONTEXT])[CONTEXT].to_numpy().view(np.uint64)
     known = _among(contexts, folder.glob("contexts-*.npy"))
     # Hashed anew over that version's columns, since the files may have gained some.
     alike = _among(row_hashes(shard.read_text(index.columns), len(shard), index.missing), folder.glob("rows-*.npy"))
     return known | alike if _beyond_chance(alike[~known], index.chance) else known
+
+
+def lost_columns(examples: UPath, kept: UPath) -> list[str]:
+    """The columns of that version's data which these examples lack. If there are any, `trained_on` is blind."""
+    columns = _Index.load(kept).columns
+    present = match_names(columns, [name for split in SPLITS for name in column_names(examples, split)])
+    return [name for name in columns if name not in present]
 
 
 def _among(keys: np.ndarray, files: Iterator[UPath]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,7 @@ from widedeep.data.hashing import combine, mix
 from widedeep.data.key_counts import FEW_COPIES, find, key_counts
 from widedeep.engine import Engine
 from widedeep.errors import InputError
-from widedeep.folders import copy_file
+from widedeep.folders import copy_file, is_local
 from widedeep.spec.data import Split
 
 
@@ -29,10 +29,11 @@ def divide(parts: Sequence[Part], split: Split, examples: UPath, engine: Engine)
 def place(file: UPath, target: UPath) -> None:
     """Give a part a second name, and copy it only where links do not work."""
     target.unlink(missing_ok=True)
-    try:
-        os.link(str(file), str(target))
-    except OSError:
-        copy_file(file, target)
+    if is_local(file) and is_local(target):
+        with suppress(OSError):
+            return os.link(file.path, target.path)
+    # Within one object store, the store itself copies.
+    return file.fs.cp_file(file.path, target.path) if file.fs == target.fs else copy_file(file, target)
 
 
 def _divide_part(examples: UPath, job: tuple[int, Part, np.ndarray]) -> int:
@@ -44,7 +45,8 @@ def _divide_part(examples: UPath, job: tuple[int, Part, np.ndarray]) -> int:
     with ExitStack() as files:
         parquet = pq.ParquetFile(files.enter_context(part.file.open("rb")))
         train, eval = (
-            files.enter_context(part_writer(part_file(examples, split, index), parquet.schema_arrow)) for split in SPLITS
+            files.enter_context(part_writer(part_file(examples, split, index), parquet.schema_arrow))
+            for split in SPLITS
         )
         for group in range(parquet.num_row_groups):
             table = parquet.read_row_group(group, use_threads=False)

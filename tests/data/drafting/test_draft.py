@@ -201,6 +201,36 @@ def test_the_day_first_order_that_the_sample_proves_is_written_down(tmp_path):
     assert (data.split.time, data.time_format) == ("date", "day_first")
 
 
+def test_dates_that_prove_no_order_are_not_guessed(tmp_path):
+    draft, spec = drafted(tmp_path, click_log(600).assign(date=np.resize(["01/02/2024", "03/02/2024"], 600)))
+    assert spec.data.split.time is None and "--time-format" in draft.left_out["date"]
+
+
+def test_a_sample_with_one_class_of_a_plain_label_still_gives_a_draft(tmp_path):
+    write(tmp_path / "log.csv", click_log(600).assign(click=0))
+    draft = draft_spec(str(tmp_path / "log.csv"), Label(column="click"), tmp_path / "spec.yaml", Dialect())
+    assert draft.features == ["user", "city", "genre", "price", "device"]
+
+
+def test_parquet_in_hive_folders_with_native_types(tmp_path):
+    times = pd.date_range("2024-01-01", periods=600, freq="10min", tz="UTC")
+    rows = click_log(600).assign(time=times, day=times.strftime("%Y-%m-%d"), apps=[["a", "b"], ["b"], []] * 200)
+    rows.astype({"click": bool}).to_parquet(tmp_path / "d", partition_cols=["day"])
+    draft, spec = drafted(tmp_path, location="d")
+    assert (spec.features["apps"].type, spec.features["time"].type, spec.data.split.time) == (
+        "list",
+        "timestamp",
+        "time",
+    )
+    assert list(draft.left_out) == ["day"]
+
+
+def test_the_unnamed_index_that_pandas_and_r_write(tmp_path):
+    rows = click_log(600).sample(frac=0.5, random_state=0).rename_axis("Unnamed: 0").reset_index()
+    draft, _ = drafted(tmp_path, rows.to_csv())
+    assert (draft.features, draft.left_out) == (list(rows.columns[2:]), {"Unnamed: 0": "a row number"})
+
+
 def test_a_time_column_with_gaps_does_not_split(tmp_path):
     rows = click_log(600).assign(timestamp=[None, *pd.date_range("2024-01-01", periods=599, freq="H")])
     assert drafted(tmp_path, rows)[1].data.split.time is None

@@ -27,6 +27,7 @@ _COUNTER = r"|unnamed(_\d+)?|index|idx|row(_?(id|no|num|number|names|index))?|in
 _TIME = r"time|timestamp|ts|date|datetime|dt|day|at|epoch|created|updated|unixtime"
 _PROSE = r"text|comments?|reviews?|description|notes?|message|body|summary|feedback|remarks?"
 _POSITION = r"((ad|item|display|list|result|slot|banner|feed|shown|search|page)_)?(position|pos|slot|rank)"
+_UNCLEAR_DATE = r"^\d\d?/\d\d?/\d\d|^\d\d?-\d\d?-\d{4}"
 _YEAR_1980, _YEAR_2100 = 315e6, 4.1e9
 # Under the gate's limit, since the gate measures on other rows and would refuse a near miss.
 _LEAK_AUC = Gate().leak_auc - 0.005
@@ -73,6 +74,8 @@ def _by_type(column: Column, ranked: bool) -> Choice:
     if column.numbers is None:
         if separator := _list_separator(column):
             return Choice(column, "list", "several values a row", {"separator": separator})
+        if column.share_matching(_UNCLEAR_DATE) > 0.9:
+            return Choice(column, None, "dates that could be read in several ways: give init a --time-format")
         if _is_prose(column):
             return Choice(column, None, "free text")
     rows = column.filled.sum()
