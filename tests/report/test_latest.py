@@ -28,19 +28,34 @@ def test_the_command_writes_the_same_page_again_without_tensorflow(pushed, tmp_p
     page.unlink()
     command = [sys.executable, "-X", "importtime", "-m", "widedeep", "report", pushed.spec, "--json"]
     done = subprocess.run([*command, "--workdir", tmp_path / "work"], capture_output=True, text=True, check=True)
-    assert json.loads(done.stdout) == {"report": str(page)}
-    assert page.read_bytes() == written
+    assert json.loads(done.stdout) == {"report": str(tmp_path / "work/latest-report.html")}
+    assert page.read_bytes() == (tmp_path / "work/latest-report.html").read_bytes() == written
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "jinja2" in imported and not imported & {"tensorflow", "tfx", "plotly", "apache_beam"}
 
 
 def test_takes_the_latest_report_of_this_spec(pushed, tmp_path):
     copy_report(pushed, tmp_path, 9)
-    latest = copy_report(pushed, tmp_path, 18, warnings=["The later run."])
+    copy_report(pushed, tmp_path, 18, warnings=["The later run."])
     copy_report(pushed, tmp_path, 27, name="another")
-    assert rewrite_latest(make_spec(), Workdir(tmp_path)) == latest / "report.html"
     copy = rewrite_latest(make_spec(), Workdir(tmp_path), tmp_path / "new folder/copy.html")
     assert b"The later run." in copy.read_bytes()
+
+
+def test_shows_the_versions_as_they_stand_and_leaves_the_runs_own_page(pushed, tmp_path):
+    own = copy_report(pushed, tmp_path, 9, version=1) / "report.html"
+    own.write_text("as the run wrote it")
+    assert "1 (this run)" not in rewrite_latest(make_spec(), Workdir(tmp_path)).read_text(encoding="utf-8")
+    shutil.copytree(pushed.workdir / "serving", tmp_path / "serving")
+    assert "1 (this run)" in rewrite_latest(make_spec(), Workdir(tmp_path)).read_text(encoding="utf-8")
+    assert own.read_text() == "as the run wrote it"
+
+
+def test_a_damaged_record_is_named_and_no_older_report_is_shown_in_its_place(pushed, tmp_path):
+    copy_report(pushed, tmp_path, 9)
+    (copy_report(pushed, tmp_path, 18) / "report.json").write_text("{")
+    with pytest.raises(InputError, match=r"18/report\.json is damaged"):
+        rewrite_latest(make_spec(), Workdir(tmp_path))
 
 
 def test_says_what_to_do_before_the_first_run(tmp_path):

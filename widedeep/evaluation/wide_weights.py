@@ -75,10 +75,13 @@ def strongest_weights(stored: "Stored", count: int) -> list[WideWeight]:
     found = []
     for part in field_weights(stored):
         strength, counts = np.abs(part.weights).max(1), part.names["count"].to_numpy()
-        # Keys that collide have one weight, and it is mostly the work of the first, which is the most frequent.
-        _, firsts = np.unique(part.names["row"].to_numpy(), return_index=True)
-        firsts = firsts[strength[firsts] > 0]
-        places = firsts[np.argsort(-strength[firsts], kind="stable")[:MAX_PER_FIELD]]
+        places = np.arange(len(counts))
+        if part.field.hashed:
+            # Keys that collide have one weight, and it is mostly the work of the first, which is the most frequent.
+            places = np.unique(part.names["row"].to_numpy(), return_index=True)[1]
+        places = places[strength[places] > 0]
+        if len(places) > MAX_PER_FIELD:
+            places = places[np.argpartition(-strength[places], MAX_PER_FIELD)[:MAX_PER_FIELD]]
         for place, key in zip(places, part.keys(places).to_pylist(), strict=True):
             column = int(np.abs(part.weights[place]).argmax())
             label = stored.spec.label.classes[column] if stored.spec.label.classes else None

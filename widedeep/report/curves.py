@@ -57,7 +57,7 @@ class CurveCharts:
 
 
 def _share(title: str) -> dict[str, object]:
-    return axis(title, range=[0, 1.01], tickformat="~%", hoverformat=".1%")
+    return axis(title, range=[0, 1.04], tickformat="~%", hoverformat=".1%")
 
 
 def _steps(

@@ -13,7 +13,7 @@ from widedeep.report.figures import AMBER, BLUE, Figure, Point, axis, dots, list
 from widedeep.report.table import Cell, Column, Table
 from widedeep.report.wording import figure, shortened
 
-MAX_CHARTED, COMMON_TOKENS = 15, 3
+MAX_CHARTED, COMMON_TOKENS = 10, 3
 _NUMBERS = ("mean", "min", "median", "max")
 _LAST_SECOND = (datetime.max - datetime(1970, 1, 1)).total_seconds()
 

@@ -11,7 +11,7 @@ BLUE, GREY, RED, GREEN, AMBER = "#2563a8", "#97a1ae", "#c2412f", "#1b7a55", "#d0
 INK, FAINT, RULE = "#1f2933", "#5f6b7a", "#e9ecf0"
 PALETTE = [BLUE, AMBER, GREEN, RED, "#7b57b2", "#1f9bb0", "#b0578d", "#6b7a2a"]
 MAX_LABEL = 40
-ROW_HEIGHT, NARROW_ROW_HEIGHT, FRAME_HEIGHT = 28, 44, 90
+ROW_HEIGHT, NARROW_ROW_HEIGHT, FRAME_HEIGHT = 28, 48, 90
 
 Figure = dict[str, Any]
 """Plotly's `data` and `layout`, and `narrow`: the keys of the layout that differ on a phone."""
@@ -34,7 +34,8 @@ def plain(text: str, limit: int = 80) -> str:
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
     text = {"text": title, "standoff": 8, "font": {"size": 12}}
-    return {"title": text, "gridcolor": RULE, "zeroline": False, "automargin": True, "fixedrange": True} | options
+    gap = {"ticks": "outside", "ticklen": 5, "tickcolor": "#fff"}  # Blank ticks keep the labels off the plot.
+    return {"title": text, "gridcolor": RULE, "zeroline": False, "automargin": True, "fixedrange": True} | gap | options
 
 
 def rule(x0: float, y0: float, x1: float, y1: float, **options: Any) -> dict[str, Any]:
@@ -95,10 +96,9 @@ def listing(labels: Sequence[str], traces: list[Trace], x: dict[str, Any], **lay
     """A row per label. Rows are numbered, so that labels that read alike, or like numbers or dates, stay apart."""
     rows = range(len(labels))
     names = [plain(label, MAX_LABEL) for label in labels]
-    y = axis("", tickvals=list(rows), ticktext=names, range=[len(labels) - 0.5, -0.7], tickfont={"color": INK})
-    y |= {"ticks": "outside", "ticklen": 8, "tickcolor": "#fff"}
+    y = axis("", tickvals=list(rows), ticktext=names, range=[len(labels) - 0.5, -0.8], tickfont={"color": INK})
     # A phone has no room beside the rows, so each label goes above its own.
-    above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 6, "showarrow": False}
+    above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 9, "showarrow": False}
     narrow = {
         "height": FRAME_HEIGHT + NARROW_ROW_HEIGHT * len(labels),
         "yaxis": y | {"showticklabels": False, "ticks": ""},
