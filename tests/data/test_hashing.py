@@ -20,9 +20,15 @@ def test_mix_gives_the_published_splitmix64_sequence():
 
 
 def test_hashes_are_those_that_pushed_versions_hold():
-    columns = {"id": pa.array(["u1", "東京 and a long text", ""]), "at": pa.array(["17.1", "2024-01-31 10:00:00", "true"])}
+    columns = {
+        "id": pa.array(["u1", "東京 and a long text", ""]),
+        "at": pa.array(["17.1", "2024-01-31 10:00:00", "true"]),
+    }
     assert row_hashes(columns, 3).tolist() == [691621124016174379, 8640734698268315968, 5207913772252627111]
-    assert context_hashes(np.arange(100, dtype=np.uint64))[[0, 99]].tolist() == [16860109577918611831, 12224523078233032557]
+    assert context_hashes(np.arange(100, dtype=np.uint64))[[0, 99]].tolist() == [
+        16860109577918611831,
+        12224523078233032557,
+    ]
 
 
 @given(st.lists(st.text("abcé東 /", max_size=40), min_size=1), st.integers(0, 3))

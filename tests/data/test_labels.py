@@ -8,7 +8,10 @@ from widedeep.data.examples import LABEL, WEIGHT
 def read(folder, train, eval=None, column=LABEL, **settings):
     """The classes, or another column, of eval files with these labels."""
     for name, cells in (("train", train), ("eval", eval or train)):
-        write(folder / f"{name}.csv", "x,click,w\n" + "".join(f"a,{cell}{'' if ',' in cell else ',1'}\n" for cell in cells))
+        write(
+            folder / f"{name}.csv",
+            "x,click,w\n" + "".join(f"a,{cell}{'' if ',' in cell else ',1'}\n" for cell in cells),
+        )
     return ingested(folder, {"train": "train.csv", "eval": "eval.csv"}, **settings).column("eval", column)
 
 

@@ -91,7 +91,8 @@ class _Converter:
         spec, dialect = self._spec, self._spec.data
         cells = {name: table[name].combine_chunks() for name in table.column_names}
         if taken := [name for name in cells if name in (LABEL, WEIGHT) or name.startswith(PRIVATE)]:
-            raise InputError(f"{self._job.piece.files[0]} has a column {taken[0]!r}, a name that widedeep uses. Rename it.")
+            file = self._job.piece.files[0]
+            raise InputError(f"{file} has a column {taken[0]!r}, a name that widedeep uses. Rename it.")
         made = {LABEL: self.labeller.classes(cells[spec.label.column], dialect)}
         if spec.weight and spec.weight.column:
             made[WEIGHT] = _weights(cells[spec.weight.column], spec.weight.column, dialect)

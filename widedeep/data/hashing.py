@@ -119,7 +119,9 @@ def _respell(texts: pa.Array, words: Mapping[str, str]) -> pa.Array:
         whole = (values == np.floor(values)) & (np.abs(values) < 2**63)
         bits = numbers.cast(pa.float32(), safe=False).to_numpy().view(np.int32)
         digits = pa.array(np.where(whole, values, bits).astype(np.int64)).cast(pa.string())
-        texts = pc.replace_with_mask(texts, decimal, pc.binary_join_element_wise(pc.if_else(pa.array(whole), "", "f"), digits, ""))
+        texts = pc.replace_with_mask(
+            texts, decimal, pc.binary_join_element_wise(pc.if_else(pa.array(whole), "", "f"), digits, "")
+        )
     timed = pc.match_substring_regex(texts, _ISO_TIME)
     if any_true(timed):
         to_the_second = pc.binary_replace_slice(texts.filter(timed), 19, 1 << 30, "")

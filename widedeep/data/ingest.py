@@ -11,7 +11,17 @@ from upath import UPath
 
 from widedeep.data.conversion import Converted, Job, run_job
 from widedeep.data.day_store import DayStore
-from widedeep.data.examples import LABEL, SPLITS, WEIGHT, part_file, part_files, read_numbers, save_example_types, shards, split_folder
+from widedeep.data.examples import (
+    LABEL,
+    SPLITS,
+    WEIGHT,
+    part_file,
+    part_files,
+    read_numbers,
+    save_example_types,
+    shards,
+    split_folder,
+)
 from widedeep.data.labels import class_problem, require_one_negative
 from widedeep.data.sources import Source, sources_of
 from widedeep.data.sources import source_fingerprint as source_fingerprint
@@ -33,7 +43,9 @@ class Ingested:
     """How many of them were not there before."""
 
 
-def ingest(spec: Spec, examples: UPath, engine: Engine, day: date | None = None, store: DayStore | None = None) -> Ingested:
+def ingest(
+    spec: Spec, examples: UPath, engine: Engine, day: date | None = None, store: DayStore | None = None
+) -> Ingested:
     """Write both splits. With a store, the days of a window that it holds are not read again."""
     sources = sources_of(spec.data, day)
     store = store if spec.data.window else None

@@ -99,5 +99,6 @@ def class_problem(split: str, totals: np.ndarray, label: Label) -> str | None:
     if label.classes and split == "train" and not totals.all():
         return f"No row of the train split has the class {label.classes[int(np.argmin(totals))]!r}"
     if np.count_nonzero(totals) < 2:
-        return f"Every row of the {split} split is {(label.classes or ['negative', 'positive'])[int(np.argmax(totals))]}"
+        names = label.classes or ["negative", "positive"]
+        return f"Every row of the {split} split is {names[int(np.argmax(totals))]}"
     return None

@@ -31,9 +31,12 @@ def place(file: UPath, target: UPath) -> None:
     target.unlink(missing_ok=True)
     if is_local(file) and is_local(target):
         with suppress(OSError):
-            return os.link(file.path, target.path)
-    # Within one object store, the store itself copies.
-    return file.fs.cp_file(file.path, target.path) if file.fs == target.fs else copy_file(file, target)
+            os.link(file.path, target.path)
+            return
+    if file.fs == target.fs:
+        file.fs.cp_file(file.path, target.path)  # An object store copies by itself.
+    else:
+        copy_file(file, target)
 
 
 def _divide_part(examples: UPath, job: tuple[int, Part, np.ndarray]) -> int:

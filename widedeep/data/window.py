@@ -1,10 +1,10 @@
 """Chooses the latest days among files that have a date in their path."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from itertools import takewhile
 
 from upath import UPath
 
@@ -19,9 +19,9 @@ _DATES = re.compile(
 
 def day_of(file: UPath, location: str) -> date | None:
     """The first date in the part of the path below `location`: a folder's day outranks a stamp in a file's name."""
-    path = str(file)
-    shared = os.path.commonprefix([path, f"{UPath(location)}/"])
-    below = shared.rfind("/") + 1
+    path, location = str(file), str(UPath(location))
+    shared = takewhile(lambda names: names[0] == names[1], zip(path.split("/"), location.split("/"), strict=False))
+    below = min(sum(len(name) + 1 for name, _ in shared), len(path) - len(file.name))
     for match in _DATES.finditer(path):
         if match.end() > below:
             with suppress(ValueError):

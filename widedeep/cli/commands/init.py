@@ -46,7 +46,7 @@ def init(
     if as_json:
         print(json.dumps({"spec": str(out), "features": draft.features, "left_out": draft.left_out}))
         return
-    print(f"Wrote {out}, with {len(draft.features):,} of {len(draft.features) + len(draft.left_out):,} columns as features.")
+    print(f"Wrote {out}. Features: {len(draft.features):,}.")
     for column, why in draft.left_out.items():
         print(f"  Left out {column!r}: {why}.")
     print(f"Read its comments, then: widedeep run {shlex.quote(str(out))}")

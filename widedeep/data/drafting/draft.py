@@ -125,7 +125,9 @@ def _split_lines(location: str, choices: Sequence[Choice], classes: np.ndarray, 
 
 
 def _dialect_lines(dialect: Dialect, choices: Sequence[Choice]) -> Iterator[str]:
-    numeric = [choice.column for choice in choices if choice.type in ("numeric", "position") or choice.times is not None]
+    numeric = [
+        choice.column for choice in choices if choice.type in ("numeric", "position") or choice.times is not None
+    ]
     keys: dict[str, Any] = dialect.model_dump(exclude_defaults=True)
     yield from (entry(key, value, depth=1) for key, value in keys.items())
     if missing := sorted({spelling for column in numeric for spelling in column.placeholders}):

@@ -11,7 +11,9 @@ from widedeep.errors import InputError, listed
 
 _MOST_CLASSES = 100
 _AMOUNT = r"ratings?|stars?|scores?|grade|quality|overall|counts?|num|amount|clicks|plays|views|purchases|orders"
-_NEGATIVE = r"(?i)(^|[-_ ])(no|not|non)([-_ ]|$)|^(none|negative|neg|false|down|skip(ped)?|ignored?|view|impression)$|^<"
+_NEGATIVE = (
+    r"(?i)(^|[-_ ])(no|not|non)([-_ ]|$)|^<|^(none|negative|neg|false|down|skip(ped)?|ignored?|view|impression)$"
+)
 
 
 def draft_label(column: Column) -> tuple[dict[str, Any], str]:
@@ -47,7 +49,8 @@ def draft_label(column: Column) -> tuple[dict[str, Any], str]:
             return {}, ""
         positive = _positive(column, stems[0], stems[1])
         return {"positive": [value for value in values if stem(value) == positive]}, "check which value is positive"
-    return {"classes": sorted(values, key=lambda value: (len(value) * (numbers is not None), value))}, "a score for each"
+    ordered = sorted(values, key=lambda value: (len(value) * (numbers is not None), value))
+    return {"classes": ordered}, "the model gives a score for each"
 
 
 def _is_amount(column: Column, numbers: np.ndarray) -> bool:

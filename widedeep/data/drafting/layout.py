@@ -31,9 +31,10 @@ def apart_from(out: Path, location: str) -> str:
         return location
     if not Path(location).is_dir():
         raise InputError(f"{out} is the data itself. Name another file with --out.")
-    files = [Path(os.path.abspath(str(file))) for file in find_files(location)]
-    files = [file for file in files if file.suffix not in (".yaml", ".yml", out.suffix) and "widedeep-work" not in file.parts]
-    patterns = {"*/" * (len(file.relative_to(os.path.abspath(location)).parts) - 1) + f"*{file.suffix}" for file in files}
+    found = (Path(os.path.relpath(str(file), location)) for file in find_files(location))
+    specs = (".yaml", ".yml", out.suffix)
+    files = [file for file in found if file.suffix not in specs and "widedeep-work" not in file.parts]
+    patterns = {"*/" * (len(file.parts) - 1) + f"*{file.suffix}" for file in files}
     if len(patterns) != 1 or not files[0].suffix:
         raise InputError(f"{out} would lie among the data files and be read as one. Name a file outside {location}.")
     return os.path.join(location, *patterns)
