@@ -21,11 +21,13 @@ SLICES = [
     {"where": {"apps": "a"}, "times": 7},
     {"where": {"city": "Paris"}, "times": 9},
 ]
+WEIGHT = {"column": "w", "slices": SLICES}
+CROSSES = [["city", "price"], ["apps", "city"]]
 
 
 @pytest.fixture(scope="module")
 def fitted(fit):
-    return fit(LOG, FEATURES, [["city", "price"], ["apps", "city"]], weight={"column": "w", "slices": SLICES})
+    return fit(LOG, FEATURES, CROSSES, weight=WEIGHT)
 
 
 def test_training_reads_what_the_serving_graph_gives(fitted):
@@ -44,6 +46,14 @@ def test_shuffling_keeps_each_row_whole(fitted):
         for split in ("train", "eval")
     )
     assert train != eval and sorted(train) == sorted(eval)
+
+
+def test_small_batches_give_the_same_rows_and_counts(fit, fitted, monkeypatch):
+    monkeypatch.setattr("widedeep.preprocessing.transformed.BATCH_VALUES", 20_000)
+    batched = fit(LOG, FEATURES, CROSSES, weight=WEIGHT)
+    assert batched.layout == fitted.layout and batched.names("apps × city").equals(fitted.names("apps × city"))
+    rows = fitted.rows("train")
+    assert all(values.tolist() == rows[key].tolist() for key, values in batched.rows("train").items())
 
 
 def test_a_weight_is_the_column_times_its_slices(fitted):

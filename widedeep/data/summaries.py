@@ -119,6 +119,11 @@ class NumberSketch:
         return self.values[1:][np.diff(bucket) > 0]
 
 
+def float_array(column: pa.ChunkedArray) -> np.ndarray:
+    """A numeric column as the transform sees it: float32, with NaN for null."""
+    return column.cast(pa.float32(), safe=False).to_numpy()
+
+
 def _thin(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Keep the extremes and values at even ranks; each kept value takes over the rows of those dropped below it."""
     if len(values) <= SKETCH_POINTS:

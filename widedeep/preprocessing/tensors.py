@@ -7,7 +7,7 @@ import pyarrow as pa
 import tensorflow as tf
 
 from widedeep.data.columns import feature_columns
-from widedeep.data.statistics.collecting import float_array
+from widedeep.data.summaries import float_array
 from widedeep.spec import Spec
 from widedeep.spec.column_types import TEXT, ColumnType
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from widedeep.data.examples import LABEL, SPLITS, WEIGHT, Shard, part_file, shards, split_folder
-from widedeep.engine import Engine
+from widedeep.engine import Engine, merge
 from widedeep.preprocessing.artifact import load_transform
 from widedeep.preprocessing.graph import LENGTHS
 from widedeep.preprocessing.layout import BAG, IDS, NUMBERS, Layout
@@ -21,6 +21,8 @@ from widedeep.spec import Spec
 
 BLOCK_ROWS = 8192
 """The rows of a row group. In the train split each is a random sample of its shard."""
+BATCH_VALUES, VALUES_PER_BAG = 1 << 22, 100
+"""The graph takes about this many values at a time, so that many columns or long lists do not swell its memory."""
 
 Rows = dict[str, Any]
 """The transform's outputs and the label, for some rows: NumPy arrays, and a `pa.ListArray` for each bag."""
@@ -51,22 +53,32 @@ def read_rows(shard: Shard, layout: Layout, weighted: bool = False) -> Rows:
     return rows | {key: table[key].combine_chunks() for key in bags} | {key: table[key].to_numpy() for key in flat}
 
 
-def _transform_shard(spec: Spec, transform: UPath, output: UPath, job: tuple[str, Shard]) -> dict[str, Any] | None:
+def _transform_shard(spec: Spec, transform: UPath, output: UPath, job: tuple[str, Shard]) -> dict[str, Any]:
     split, shard = job
     table = shard.read(
         list(dict.fromkeys([*spec.features, LABEL, *(weight_columns(spec.weight) if spec.weight else [])]))
     )
-    layout, encoded = Layout.load(transform), _encode(spec, transform, table)
-    columns, slices = {LABEL: table[LABEL].to_numpy(), **_bags(encoded, layout)}, None
+    layout, parts, tallies, slices = Layout.load(transform), [], None, None
+    step = BATCH_VALUES // (len(layout.fields) + VALUES_PER_BAG * len(layout.bags)) + 1
+    for start in range(0, len(table), step):
+        encoded = _encode(spec, transform, table.slice(start, step))
+        parts.append(_columns(encoded, layout))
+        tallies = merge(tallies, tally(encoded, layout)) if split == "train" else None
+    rows = pa.concat_tables(parts).append_column(LABEL, table[LABEL])
+    if spec.weight:
+        weights, slices = training_weights(table, spec.weight, spec)
+        rows = rows.append_column(WEIGHT, [weights])
+    if split == "train":
+        rows = rows.take(np.random.default_rng(shard.index).permutation(len(table)))
+    _write(rows, part_file(output, split, shard.index))
+    return {"tables": tallies, "slices": slices} if split == "train" else {}
+
+
+def _columns(encoded: Mapping[str, np.ndarray], layout: Layout) -> pa.Table:
+    columns = _bags(encoded, layout)
     for key, names in _column_names(layout).items():
         columns |= zip(names, encoded[key], strict=True)
-    if spec.weight:
-        columns[WEIGHT], slices = training_weights(table, spec.weight, spec)
-    if split == "train":
-        order = np.random.default_rng(shard.index).permutation(len(table))
-        columns = {name: values.take(order) for name, values in columns.items()}
-    _write(pa.table(columns), part_file(output, split, shard.index))
-    return {"tables": tally(encoded, layout), "slices": slices} if split == "train" else None
+    return pa.table(columns)
 
 
 def _encode(spec: Spec, transform: UPath, table: pa.Table) -> dict[str, np.ndarray]:

@@ -10,7 +10,7 @@ from upath import UPath
 from widedeep.data.examples import LABEL, SPLITS, Shard, shards
 from widedeep.data.statistics.profile import Profile, TopTokens
 from widedeep.data.statistics.spilling import count_on_disk
-from widedeep.data.summaries import NumberSketch, TokenCounts, sum_by_token
+from widedeep.data.summaries import NumberSketch, TokenCounts, float_array, sum_by_token
 from widedeep.data.tokens import canonical_tokens, first_elements, list_elements
 from widedeep.engine import Engine
 from widedeep.spec import Spec
@@ -37,11 +37,6 @@ def profile_splits(spec: Spec, examples: UPath, engine: Engine, scratch: UPath) 
                 tokens[name] = TopTokens.of(counts.table(), limit)
         profiles[split] = Profile(summary["rows"], tokens, summary["numbers"])
     return profiles
-
-
-def float_array(column: pa.ChunkedArray) -> np.ndarray:
-    """A numeric column as the transform sees it: float32, with NaN for null."""
-    return column.cast(pa.float32(), safe=False).to_numpy()
 
 
 def _summarise(spec: Spec, job: tuple[str, Shard]) -> dict[str, Any]:

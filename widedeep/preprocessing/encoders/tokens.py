@@ -65,7 +65,9 @@ class TokenEncoder(Encoder):
         capped = len(kept) == feature.max_tokens < distinct
         if capped or distinct > len(counts) or unknown > MOSTLY_UNKNOWN * total:
             which = "most frequent" if capped else f"seen at least {feature.min_count} times"
-            remedy = "Raise its max_tokens or set hash_buckets" if capped else "Lower its min_count"
+            remedy = (
+                "Raise its max_tokens or set hash_buckets" if capped else "Remove the feature, or lower its min_count"
+            )
             self.warnings.append(
                 f"{name!r} has {distinct:,} distinct values, and the {len(kept):,} {which} were kept. The others, "
                 f"{unknown / total:.1%} of its train values, share the unknown row. {remedy} to tell them apart."
