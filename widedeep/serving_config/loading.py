@@ -57,7 +57,7 @@ class LoadedModel:
             typed = {name: convert(chunk[name], name, kind, self.spec.data) for name, kind in columns}
         except CellError as error:
             raise InputError(f"Row {start + error.row} (from 0), column {error.column!r}: {error.problem}") from None
-        return self._scorer(pa.table(typed), THREADS)
+        return self._scorer.in_bulk(pa.table(typed), THREADS)
 
 
 def load(

@@ -9,16 +9,14 @@ from functools import partial
 import pyarrow as pa
 from upath import UPath
 
-from widedeep.data.columns import convert
 from widedeep.data.reader import Piece
 from widedeep.engine import THREADS, Engine
 from widedeep.errors import InputError
-from widedeep.folders import replacing
-from widedeep.progress import listener
+from widedeep.progress import Listener, listener, listening
+from widedeep.runtime import heavy_imports
 from widedeep.serving_config.inputs import SCORE
 from widedeep.serving_config.record import Record
 from widedeep.serving_config.table_files import write_tables
-from widedeep.spec.column_types import TEXT
 
 
 @dataclass(frozen=True)
@@ -47,40 +45,18 @@ class Prediction:
 
     def run(self, engine: Engine, scratch: UPath) -> tuple[int, list[str]]:
         """Write a row per input row, in order. Returns their number, and warnings."""
+        with heavy_imports():
+            from widedeep.serving_config.predict_piece import score_piece
+
         parts = [scratch / f"{index}.arrows" for index in range(len(self.pieces))]
         # With fewer pieces than threads, such as one gzip file, the batches of a piece fill the cores.
         threads = -(-THREADS // max(len(parts), 1))
-        work = partial(_score_piece, self.model, self.schema, list(self.keep), threads)
+        work = partial(score_piece, self.model, self.schema, list(self.keep), threads)
         with _showing_progress(
             scratch, {part.name: piece.size for part, piece in zip(parts, self.pieces, strict=True)}
         ):
             rows = engine.map_reduce("Predict", work, list(zip(self.pieces, parts, strict=True))) or 0
         return rows, write_tables(self.out, self.schema, _tables_in(parts))
-
-
-def _score_piece(model: UPath, schema: pa.Schema, keep: list[str], threads: int, job: tuple[Piece, UPath]) -> int:
-    from widedeep.serving_config.scorer import Scorer
-
-    (piece, part), scorer, rows = job, Scorer(model), 0
-    # A number or time that is copied too must keep its spelling, so then all is read as text and typed here.
-    quantities = {name: kind for name, kind in scorer.columns.items() if kind.kind != "text"}
-    late = quantities if quantities.keys() & keep else {}
-
-    def score(table: pa.Table) -> None:
-        nonlocal rows
-        typed = {name: table[name] for name in scorer.columns}
-        typed |= {name: convert(table[name], name, kind, piece.sources[0].dialect) for name, kind in late.items()}
-        scores = scorer(pa.table(typed), threads).reshape(len(table), len(schema) - len(keep))
-        writer.write_table(pa.table([*(table[name] for name in keep), *map(pa.array, scores.T)], schema=schema))
-        rows += len(table)
-
-    with (
-        replacing(part, durable=False) as draft,
-        draft.open("wb") as stream,
-        pa.ipc.new_stream(stream, schema) as writer,
-    ):
-        piece.read(dict.fromkeys(keep, TEXT) | scorer.columns, score, typed=not late)
-    return rows
 
 
 def _tables_in(parts: Sequence[UPath]) -> Iterator[pa.Table]:
@@ -103,6 +79,7 @@ def _showing_progress(scratch: UPath, sizes: dict[str, int]) -> Iterator[None]:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        yield
+        with listening(Listener()):  # An engine in this process would count the same work in pieces.
+            yield
     finally:
         done.set()

@@ -4,17 +4,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
-import tensorflow as tf
 from upath import UPath
 
-from widedeep.preprocessing.tensors import raw_tensors
+from widedeep.data.columns import feature_columns
+from widedeep.preprocessing.tensors import index_table, raw_tensors
 from widedeep.saved_models import Tensors, load_saved_model
 from widedeep.serving_config.inputs import AS_SHOWN, SCORE, SERVING_DEFAULT, request_columns
 from widedeep.serving_config.record import Record
 from widedeep.spec.features import Position
 
-# Small enough for the MLP's activations to stay in the processor's cache.
-BATCH_ROWS = 4096
+# Enough to hide the cost of a call. In bytes of input, since long lists and many features take memory in the model too.
+BATCH_BYTES = 3 << 20
+MAX_BATCH_ROWS = 1 << 15
 
 
 class Scorer:
@@ -26,19 +27,33 @@ class Scorer:
         self._model = load_saved_model(model)
         self._key = AS_SHOWN if as_shown and AS_SHOWN in self._model.signatures else SERVING_DEFAULT
 
+    def __call__(self, table: pa.Table) -> np.ndarray:
+        """A score per row, or one per row and class, of a table that has the typed `columns`."""
+        serve = self._model.signatures[self._key]
+        batches = _batches(table.select(list(self.columns)))
+        return np.concatenate([serve(**raw_tensors(batch, self.columns))[SCORE].numpy() for batch in batches])
+
+    def in_bulk(self, table: pa.Table, threads: int = 1) -> np.ndarray:
+        """The same scores by the same ops, but sooner: the graph is given each distinct token of a batch once."""
+
+        def score(batch: pa.Table) -> np.ndarray:
+            return self._model.score_indexed(index_table(batch, self.spec)).numpy()
+
+        batches = _batches(self._with_positions(table))
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list((pool.map if threads > 1 else map)(score, batches)))
+
     def transformed(self, table: pa.Table) -> Tensors:
         """The inputs that the transform graph gives the model for these rows."""
+        return self._model.transform.transform_fn(raw_tensors(self._with_positions(table), feature_columns(self.spec)))
+
+    def _with_positions(self, table: pa.Table) -> pa.Table:
         positions = self.spec.features_of(Position).items()
-        held = {name: tf.fill([len(table)], float(position.serve_as)) for name, position in positions}
-        return self._model.transform.transform_fn(held | raw_tensors(table, self.columns))
+        held = {name: np.full(len(table), float(position.serve_as)) for name, position in positions}
+        return pa.table(held | {name: table[name] for name in self.columns})
 
-    def __call__(self, table: pa.Table, threads: int = 1) -> np.ndarray:
-        """A score per row, or one per row and class, of a table that has the typed `columns`."""
-        batches = [table.slice(start, BATCH_ROWS) for start in range(0, max(len(table), 1), BATCH_ROWS)]
-        if threads == 1 or len(batches) == 1:
-            return np.concatenate([self._score(batch) for batch in batches])
-        with ThreadPoolExecutor(threads) as pool:
-            return np.concatenate(list(pool.map(self._score, batches)))
 
-    def _score(self, batch: pa.Table) -> np.ndarray:
-        return self._model.signatures[self._key](**raw_tensors(batch, self.columns))[SCORE].numpy()
+def _batches(table: pa.Table) -> list[pa.Table]:
+    count = max(1, -(-table.nbytes // BATCH_BYTES), -(-len(table) // MAX_BATCH_ROWS))
+    rows = max(1, -(-len(table) // count))
+    return [table.slice(start, rows) for start in range(0, max(len(table), 1), rows)]

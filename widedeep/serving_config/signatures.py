@@ -9,7 +9,9 @@ from upath import UPath
 
 from widedeep.folders import local_copy, written_locally
 from widedeep.preprocessing.artifact import load_transform
-from widedeep.preprocessing.tensors import raw_signature
+from widedeep.preprocessing.graph import by_row
+from widedeep.preprocessing.layout import BAG, IDS, NUMBERS, Layout
+from widedeep.preprocessing.tensors import indexed_signature, raw_signature
 from widedeep.saved_models import Signature, Tensors, write_saved_model
 from widedeep.serving_config.inputs import AS_SHOWN, SCORE, SERVING_DEFAULT, request_columns
 from widedeep.serving_config.key_values import parse_key_values
@@ -35,17 +37,32 @@ def export(
         module = tf.Module()
         module.transform = load_transform(graph)
         module.weights = list(model.weights)
+        # Traced once. Each way in only reads its kind of request, and calls this.
+        layout = Layout.load(graph)
+        network = _traced(lambda inputs: model(inputs), _model_signature(layout)).get_concrete_function()
 
-        # Traced once. Each signature only reads its kind of request, and calls this.
-        @tf.function(input_signature=[raw_signature(spec)], autograph=False)
-        def score(raw: Tensors) -> tf.Tensor:
-            numbers = {name: without_stand_ins(cells, spec.data) for name, cells in raw.items() if cells.dtype.is_floating}
-            return model(module.transform.transform_fn(raw | numbers))
+        def cleaned(inputs: Tensors) -> Tensors:
+            numbers = {name: cells for name, cells in inputs.items() if cells.dtype.is_floating}
+            return inputs | {name: without_stand_ins(cells, spec.data) for name, cells in numbers.items()}
 
+        score = _traced(lambda raw: network(module.transform.transform_fn(cleaned(raw))), raw_signature(spec))
+        module.score_indexed = _traced(
+            lambda inputs: network(by_row(module.transform.encode(cleaned(inputs)), layout)), indexed_signature(spec)
+        )
         signatures = _signatures(spec, score, stored)
         write_saved_model(module, local, signatures)
         write_warmup(spec.name, signatures, stored, local)
         Record(model_id=uuid.uuid4().hex, spec=spec).save(local)
+
+
+def _model_signature(layout: Layout) -> dict[str, tf.TypeSpec]:
+    signature = {IDS: tf.TensorSpec([None, len(layout.fields)], tf.int32)}
+    signature |= {NUMBERS: tf.TensorSpec([None, len(layout.numbers)])} if layout.numbers else {}
+    return signature | {BAG + bag.name: tf.RaggedTensorSpec([None, None], tf.int32, 1) for bag in layout.bags}
+
+
+def _traced(function: Callable[[Any], tf.Tensor], argument: Any) -> Any:
+    return tf.function(function, input_signature=[argument], autograph=False)
 
 
 def _signatures(spec: Spec, score_as_shown: Scoring, stored: Mapping[str, str]) -> dict[str, Signature]:
@@ -59,7 +76,7 @@ def _signatures(spec: Spec, score_as_shown: Scoring, stored: Mapping[str, str]) 
     def score_key_values(request: Tensors) -> Tensors:
         return {SCORE: score(parse_key_values(request["key_values"], columns, dialect))}
 
-    score_examples = tf.function(lambda rows: score(parse_examples(rows, columns, stored, dialect)), input_signature=[_STRINGS], autograph=False)
+    score_examples = _traced(lambda rows: score(parse_examples(rows, columns, stored, dialect)), _STRINGS)
 
     def classify(request: Tensors) -> Tensors:
         scores = score_examples(request["inputs"])

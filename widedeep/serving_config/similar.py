@@ -35,7 +35,9 @@ class Neighbours:
         items = list(dict.fromkeys(as_read(history)))
         found = pc.index_in(pa.array(items, pa.string()), self._tokens).fill_null(-1).to_numpy()
         known, unknown = found[found >= 0], [item for item, row in zip(items, found, strict=True) if row < 0]
-        absence = f"No vector for {listed(unknown)}: unseen in training, or rarer than the min_count of {self._feature!r}."
+        absence = (
+            f"No vector for {listed(unknown)}: unseen in training, or rarer than the min_count of {self._feature!r}."
+        )
         if not len(known):
             raise InputError(f"{absence} It has vectors for {listed(self._tokens[:3].to_pylist())} and more.")
         count = min(max(top, NEIGHBOURS_PER_ITEM) + len(known), len(self._tokens))
@@ -61,6 +63,7 @@ class Neighbours:
         """Each item's `top` nearest other items, as `PAIRS`, a block of items at a time."""
         items, width = self._vectors.shape
         top = min(top, items - 1)
+        index: faiss.Index
         if exact:
             index = faiss.IndexFlatIP(width)
         else:

@@ -34,11 +34,11 @@ def predict(
 
     options = RunOptions(beam_args=beam_arg or (), workers=workers)
     settings, folder, model = find_version(spec, workdir, version)
-    job = Prediction(model, pieces_at(data, settings.data, settings.label.column), output_file(out), list(dict.fromkeys(keep or ())))
+    job = Prediction(
+        model, pieces_at(data, settings.data, settings.label.column), output_file(out), list(dict.fromkeys(keep or ()))
+    )
     with working("Predict", folder), scratch_folder(UPath(folder.root / "predicting")) as scratch:
-        with heavy_imports():
-            engine = _engine(options, scratch)
-        rows, warnings = job.run(engine, scratch)
+        rows, warnings = job.run(_engine(options, scratch), scratch)
     outcome = {"rows": rows, "version": int(model.name), "out": out}
     show(outcome, f"Version {model.name} scored {rows:,} rows into {out}", warnings, as_json)
 
@@ -46,8 +46,9 @@ def predict(
 def _engine(options: RunOptions, scratch: UPath) -> Engine:
     if options.workers == 1 and not options.beam_args:
         return Engine()  # What Beam would run in this process, without the seconds that its import takes.
-    import apache_beam as beam
+    with heavy_imports():
+        import apache_beam as beam
 
-    from widedeep.components.beam_engine import BeamEngine
+        from widedeep.components.beam_engine import BeamEngine
 
     return BeamEngine(beam.Pipeline(argv=options.beam_flags), scratch)
