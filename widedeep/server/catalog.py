@@ -61,6 +61,9 @@ class Catalog:
             raise Refusal(f"Servable not found for request: {wanted}. Served: {served}.", StatusCode.NOT_FOUND)
         return found
 
+    def numbers(self) -> dict[str, int]:
+        return {name: servable.version for name, servable in self.serving.items()}
+
     def known(self, name: str) -> str:
         """The name if it is served, else nothing."""
         return name if name in self.serving else ""

@@ -41,8 +41,7 @@ class RestApi:
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         status, kind = 200, _JSON
         if scope["path"] == HEALTH_PATH:
-            served = {name: servable.version for name, servable in self._calls.catalog.serving.items()}
-            body = dumps({"status": "ok", "versions": served})
+            body = dumps({"status": "ok", "versions": self._calls.catalog.numbers()})
         elif scope["path"] in (METRICS_PATH, "/metrics"):
             body, kind = generate_latest(metrics.REGISTRY), _PROMETHEUS
         else:

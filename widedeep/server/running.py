@@ -17,7 +17,7 @@ import uvloop
 from widedeep.errors import InputError
 from widedeep.server import metrics, rpc
 from widedeep.server.calls import Calls
-from widedeep.server.catalog import Catalog, Servable
+from widedeep.server.catalog import Catalog
 from widedeep.server.limits import Limits
 from widedeep.server.rest import RestApi
 from widedeep.serving_config.inputs import SERVING_DEFAULT
@@ -116,17 +116,15 @@ async def _serve(calls: Calls, listener: socket.socket, grpc_port: int, ready: C
     await grpc_server.start()
     http = asyncio.create_task(http_server.serve([listener]))
     http.add_done_callback(lambda _: stop.set())
-
-    serving = calls.catalog.serving
     rest = f"http://{host}:{rest_port}"
-    numbers = {name: servable.version for name, servable in serving.items()}
-    ready(Listening(rest, f"{host}:{grpc_port}", numbers, _curl(rest, serving[min(serving)])))
+    ready(Listening(rest, f"{host}:{grpc_port}", calls.catalog.numbers(), _curl(rest, calls.catalog)))
     await stop.wait()
     http_server.should_exit = True
     await asyncio.gather(http, grpc_server.stop(_GRACE_SECONDS))
 
 
-def _curl(address: str, servable: Servable) -> str:
+def _curl(address: str, catalog: Catalog) -> str:
+    _, servable = min(catalog.serving.items())
     inputs = servable.model.signature(SERVING_DEFAULT).inputs
     body = json.dumps({"instances": [{name: kind.sample for name, kind in inputs.items()}]})
     return shlex.join(["curl", "-d", body, f"{address}/v1/models/{quote(servable.name, safe='')}:predict"])
