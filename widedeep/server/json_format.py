@@ -89,7 +89,7 @@ def _is_base64(value: Any) -> bool:
     return isinstance(value, dict) and len(value) == 1 and isinstance(value.get("b64"), str)
 
 
-def _from_rows(rows: list[Any], names: list[str]) -> Columns:
+def _from_rows(rows: list[Any], names: list[str]) -> Sequence[Sequence[Any]]:
     if len(names) == 1 and (not isinstance(rows[0], dict) or _is_base64(rows[0])):
         return [rows]
     try:
@@ -109,7 +109,7 @@ def _from_rows(rows: list[Any], names: list[str]) -> Columns:
     raise Refusal(f"Failed to process element: {number} of 'instances' list. {cause}")
 
 
-def _from_named(named: Any, names: list[str]) -> Columns:
+def _from_named(named: Any, names: list[str]) -> Sequence[Sequence[Any]]:
     if not isinstance(named, dict) or _is_base64(named):
         if len(names) > 1:
             raise Refusal(f"inputs is a plain value/list, but expecting an object with the keys {listed(names)}.")

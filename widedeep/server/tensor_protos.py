@@ -14,7 +14,7 @@ from widedeep.server.refusal import Refusal
 from widedeep.server.value_types import STRING, VALUE_TYPES, ValueType
 
 # How protobuf libraries begin a vector: its dtype, then a shape of one dimension.
-_VECTOR = re.compile(rb"\x08.\x12(?:\x04\x12\x02\x08.|\x05\x12\x03\x08..|\x06\x12\x04\x08...)", re.DOTALL)
+_VECTOR = re.compile(rb"\x08[\x00-\x7f]\x12(?:\x04\x12\x02\x08.|\x05\x12\x03\x08..|\x06\x12\x04\x08...)", re.DOTALL)
 
 
 def peek(tensors: Sequence[bytes], inputs: Mapping[str, ValueType]) -> tuple[int, list[bytes]] | None:
@@ -71,8 +71,10 @@ def _beginnings(data_type: int, rows: int) -> tuple[bytes, ...]:
     if kind is STRING:
         return (TensorProto(**empty).SerializeToString(),)
     size = rows * kind.numpy.itemsize
-    forms = [{"tensor_content": bytes(size)}, *([{kind.proto_field: [0] * rows}] if kind.numpy.kind == "f" else [])]
-    return tuple(TensorProto(**empty, **form).SerializeToString()[:-size] for form in forms)
+    forms = [TensorProto(**empty, tensor_content=bytes(size))]
+    if kind.numpy.kind == "f":
+        forms.append(TensorProto(**empty, **{kind.proto_field: [0] * rows}))
+    return tuple(form.SerializeToString()[:-size] for form in forms)
 
 
 def _length(name: str, kind: ValueType, tensor: TensorProto) -> int:
