@@ -12,11 +12,25 @@ from contextlib import contextmanager, suppress
 from filelock import FileLock, Timeout
 from upath import UPath
 
+from widedeep.errors import InputError
+
 LEASE_SECONDS = 20.0
 
 
 def is_local(path: UPath) -> bool:
     return path.protocol in ("", "file", "local")
+
+
+@contextmanager
+def reaching(location: object) -> Iterator[None]:
+    """For a first look at a path or URL that the user gave."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(f"Cannot read {location}: its store needs a package. {error}") from None
+    except Exception as error:  # Each store's client has errors of its own.
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {location}: {cause}. Check the path and your access to it.") from None
 
 
 def files_under(folder: UPath) -> list[str]:

@@ -1,5 +1,3 @@
-"""Each signature is called as TF Serving calls it: in a session, by the tensors that its SignatureDef names."""
-
 from urllib.parse import urlencode
 
 import numpy as np
@@ -11,6 +9,7 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from upath import UPath
 
 import widedeep
+from tests.serving_config.calls import Loaded, example
 from tests.serving_config.commands import command
 from tests.support import click_log, write_project
 from widedeep.data.columns import convert
@@ -20,18 +19,6 @@ from widedeep.spec.column_types import NUMBER, TEXT, TIME, ColumnType
 from widedeep.spec.dialect import Dialect
 
 TEXTS = ["user", "city", "genre", "zip", "liked"]
-
-
-class Loaded:
-    def __init__(self, folder):
-        self._session = tf.compat.v1.Session(graph=tf.Graph())
-        self.signatures = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder)).signature_def
-
-    def __call__(self, key, **inputs):
-        signature = self.signatures[key]
-        assert set(inputs) == set(signature.inputs)
-        feed = {signature.inputs[name].name: values for name, values in inputs.items()}
-        return self._session.run({name: output.name for name, output in signature.outputs.items()}, feed)
 
 
 @pytest.fixture(scope="module")
@@ -45,16 +32,6 @@ def raw_inputs(rows):
 
 def key_values(rows):
     return [urlencode({name: cell for name, cell in row.items() if cell == cell}) for row in rows.to_dict("records")]
-
-
-def example(**lists):
-    message = tf.train.Example()
-    for name, values in lists.items():
-        feature = message.features.feature[name]
-        for value in values:
-            kind = {str: feature.bytes_list, float: feature.float_list, int: feature.int64_list}[type(value)]
-            kind.value.append(value.encode() if isinstance(value, str) else value)
-    return message.SerializeToString()
 
 
 def examples(rows):

@@ -42,10 +42,14 @@ def test_compose_mounts_the_versions_where_the_config_expects_them(root):
     assert {port["host_ip"] for port in service["ports"]} == {"127.0.0.1"}
 
 
-def test_a_push_keeps_tuned_batching(root):
-    (root / "batching.config").write_text("max_batch_size { value: 7 }")
+def test_a_push_keeps_what_a_user_wrote(root):
+    mine = {"batching.config": "max_batch_size { value: 7 }", "compose.yaml": "services: {}"}
+    for name, text in mine.items():
+        (root / name).write_text(text)
+    (root / "models.config").write_bytes(b"# Ask before editing.\n" + (root / "models.config").read_bytes())
     pusher(Versions(UPath(root), "clicks"), root.parent)("c")
-    assert (root / "batching.config").read_text() == "max_batch_size { value: 7 }"
+    assert {name: (root / name).read_text() for name in mine} == mine
+    assert (root / "models.config").read_bytes().startswith(b"# Ask before editing.\nmodel_config_list")
 
 
 @pytest.mark.slow

@@ -90,7 +90,7 @@ def served_property(spec: Spec, workdir: Workdir) -> str:
     """The value of `Wiring.served`."""
     versions = versions_of(spec, workdir)
     version = versions.served()
-    if version is None or version not in versions.numbers():
+    if version is None or not versions.shelf.is_whole(version):
         return ""
     model, kept = versions.folder(version), versions.shelf.kept(version)
     return Served(

@@ -1,12 +1,14 @@
 """`models.config`: which version TF Serving loads under which name, and how each model came to that state."""
 
+from contextlib import suppress
+
 from google.protobuf import text_format
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 from upath import UPath
 
 from widedeep.errors import InputError
-from widedeep.folders import write_whole
+from widedeep.folders import reaching, write_whole
 
 MODELS_CONFIG = "models.config"
 _MARK = b"# widedeep history: "
@@ -26,11 +28,12 @@ class ModelsConfig:
 
     def __init__(self, root: UPath) -> None:
         self._file = root / MODELS_CONFIG
-        try:
+        text = b""
+        with reaching(self._file), suppress(FileNotFoundError, NotADirectoryError):
             text = self._file.fs.cat_file(self._file.path)
-        except (FileNotFoundError, NotADirectoryError):
-            text = b""
-        history = next((line.removeprefix(_MARK) for line in text.splitlines() if line.startswith(_MARK)), b"{}")
+        comments = [line for line in text.splitlines() if line.lstrip().startswith(b"#")]
+        history = next((line.removeprefix(_MARK) for line in comments if line.startswith(_MARK)), b"{}")
+        self._remarks = b"".join(line + b"\n" for line in comments if not line.startswith(_MARK))
         try:
             self._config = text_format.Parse(text, ModelServerConfig())
             self._pasts = _PASTS.validate_json(history)
@@ -65,4 +68,4 @@ class ModelsConfig:
     def save(self) -> None:
         self._config.model_config_list.SetInParent()
         body = text_format.MessageToBytes(self._config, as_utf8=True)
-        write_whole(self._file, body + _MARK + _PASTS.dump_json(self._pasts) + b"\n")
+        write_whole(self._file, self._remarks + body + _MARK + _PASTS.dump_json(self._pasts) + b"\n")

@@ -3,9 +3,10 @@
 from datetime import date, datetime, timezone
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from upath import UPath
 
+from widedeep.errors import InputError
 from widedeep.spec import Spec
 
 RECORD_FILE = "assets.extra/widedeep.json"
@@ -46,4 +47,11 @@ class Record(BaseModel):
 
     @classmethod
     def load(cls, model: UPath) -> "Record":
-        return cls.model_validate_json((model / RECORD_FILE).read_bytes())
+        try:
+            return cls.model_validate_json((model / RECORD_FILE).read_bytes())
+        except (FileNotFoundError, ValidationError) as error:
+            problem = "is damaged, or from a later release" if isinstance(error, ValidationError) else "is missing"
+            raise InputError(
+                f"{model / RECORD_FILE} {problem}, so widedeep cannot use this model. "
+                "Serve another version with `widedeep rollback`, or push to another folder."
+            ) from error

@@ -21,19 +21,20 @@ batch_timeout_micros { value: 0 }
 max_enqueued_batches { value: 1000 }
 """
 _MONITORING = 'prometheus_config { enable: true path: "/monitoring/prometheus/metrics" }\n'
+_OURS = b"# Written anew by each push while this line stays. Changes can also go in compose.override.yaml.\n"
 _MOUNTED = "/etc/widedeep"
 
 
 def write_server_files(root: UPath, base_paths: Mapping[str, str]) -> None:
-    """`base_paths` are those of `models.config`, by model. Batching and monitoring keep what a user made of them."""
+    """`base_paths` are those of `models.config`, by model. A file that a user made or tuned is left alone."""
     for name in (MODELS_CONFIG, BATCHING_CONFIG, MONITORING_CONFIG, COMPOSE_FILE):
         remove_drafts(root / name)
     for name, text in ((BATCHING_CONFIG, _BATCHING), (MONITORING_CONFIG, _MONITORING)):
         if not (root / name).exists():
             write_whole(root / name, text.encode())
-    header = "# Written anew by each push. Put your changes in compose.override.yaml.\n"
     compose = yaml.safe_dump(_compose(root, base_paths), sort_keys=False, allow_unicode=True)
-    write_whole(root / COMPOSE_FILE, (header + compose.replace("$", "$$")).encode())
+    if not (root / COMPOSE_FILE).exists() or (root / COMPOSE_FILE).read_bytes().startswith(_OURS):
+        write_whole(root / COMPOSE_FILE, _OURS + compose.replace("$", "$$").encode())
 
 
 def _compose(root: UPath, base_paths: Mapping[str, str]) -> dict[str, object]:

@@ -1,17 +1,28 @@
 """The files of a model's versions.
 
-    ROOT/NAME/7/                          the SavedModel, which TF Serving loads
-    ROOT/_widedeep/NAME/7/version.json    outlives the model, so that its number is never used again
-    ROOT/_widedeep/NAME/7/kept/           what later runs compare against
+ROOT/NAME/7/                          the SavedModel, which TF Serving loads
+ROOT/_widedeep/NAME/7/version.json    outlives the model, so that its number is never used again
+ROOT/_widedeep/NAME/7/kept/           what later runs compare against
 """
 
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from upath import UPath
 
-from widedeep.folders import copy_file, copy_folder, files_under, is_local, make_durable, remove_drafts, remove_file, remove_folder, write_whole
+from widedeep.errors import InputError
+from widedeep.folders import (
+    copy_file,
+    copy_folder,
+    files_under,
+    is_local,
+    make_durable,
+    remove_drafts,
+    remove_file,
+    remove_folder,
+    write_whole,
+)
 from widedeep.serving_config.record import RECORD_FILE, Origin, Record
 
 # No model's name starts with an underscore.
@@ -48,16 +59,20 @@ class Shelf:
 
     def numbers(self) -> list[int]:
         """The whole versions."""
-        return [number for number in _numbered(self.base) if (self.model(number) / _GRAPH_FILE).exists()]
+        return [number for number in _numbered(self.base) if self.is_whole(number)]
+
+    def is_whole(self, version: int) -> bool:
+        self.base.fs.invalidate_cache()
+        return (self.model(version) / _GRAPH_FILE).exists()
 
     def used_numbers(self) -> list[int]:
         return sorted({*_numbered(self.base), *_numbered(self._own)})
 
     def label(self, version: int) -> Label | None:
         """From the model's own record, if it was copied here without its label."""
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, ValidationError):
             return Label.model_validate_json(self._label_file(version).read_bytes())
-        with suppress(FileNotFoundError):
+        with suppress(InputError):
             record = Record.load(self.model(version))
             return Label(model_id=record.model_id, origin=record.origin or Origin())
         return None
@@ -121,7 +136,7 @@ class Shelf:
         """Delete what an interrupted push left. It can only have been the last one."""
         remove_folder(self._staging)
         for last in _numbered(self._own)[-1:]:
-            if last not in self.numbers():
+            if not self.is_whole(last):
                 remove_drafts(self._label_file(last))
                 self._delete(last)
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from widedeep.errors import InputError
-from widedeep.folders import is_local, replacing
+from widedeep.folders import reaching, replacing
 
 _PARQUET = (".parquet", ".pq")
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
@@ -24,8 +24,10 @@ _FORMULA = r"(?s)^[\t\r]*(=.|[-+@].*[(!])"
 
 def output_file(location: str) -> UPath:
     """Where `--out` points, checked before any work is done."""
-    out = UPath(location) if "://" in location else UPath(Path(location).expanduser().resolve())
-    if out.is_dir() or (is_local(out) and out.exists() and not out.is_file()):
+    with reaching(location):
+        out = UPath(location) if "://" in location else UPath(Path(location).expanduser().resolve())
+        taken = out.exists() and not out.is_file()
+    if taken:
         raise InputError(f"{location} is not a file. Give --out a name such as scores.csv.")
     if not is_parquet(out) and _text_suffix(out) not in _DELIMITERS:
         raise InputError(f"Cannot write {out.name}. Give --out a name that ends in .csv, .tsv, .csv.gz or .parquet.")

@@ -52,12 +52,15 @@ class Versions:
 
     def folder(self, version: int | None = None) -> UPath:
         """The SavedModel of a version; by default, of the served one."""
-        version = self.served() if version is None else version
+        served = self.served()
+        version = served if version is None else version
         if version is None and (canary := self.canary()):
-            raise InputError(f"No version of {self.name!r} is served yet. Promote the canary, or name version {canary}.")
+            raise InputError(
+                f"No version of {self.name!r} is served yet. Promote the canary, or name version {canary}."
+            )
         if version is None:
             raise InputError(f"No version of {self.name!r} is in {self.root}. Run the spec first, or give --workdir.")
-        if version not in self.numbers():
+        if not self.shelf.is_whole(version):
             raise InputError(f"{self.shelf.base} has no version {version}. It has {listed(self.numbers()) or 'none'}.")
         return self.shelf.model(version)
 
@@ -153,7 +156,7 @@ class Versions:
 
     @contextmanager
     def _changing(self) -> Iterator[ModelsConfig]:
-        if not self.numbers():
+        if not self.listed() and not self.numbers():
             raise InputError(f"No version of {self.name!r} is in {self.root}. Run the spec first, or give --workdir.")
         with self.locked():
             config = ModelsConfig(self.root)
