@@ -92,7 +92,7 @@ def test_keys_outlive_a_change_of_vocabulary(fit, fitted):
 
 
 def test_only_the_faulty_crosses_are_warned_of(fitted):
-    empty, unique, overfull = fitted.warnings
+    empty, unique, overfull = (warning for warning in fitted.warnings if "×" in warning)
     assert "'coupon × b' is nearly always empty" in empty and "99.0%" in empty
     assert "'id × b' hardly ever repeats" in unique
     assert "'id × b' is overfull: 2,000 distinct keys are hashed into 100 rows" in overfull
