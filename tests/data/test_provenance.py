@@ -69,6 +69,12 @@ def test_rows_that_the_user_shuffled_with_a_new_column_label_and_types(tmp_path)
     assert marked.tolist() == (shuffled.index < 4000).tolist()
 
 
+def test_a_large_eval_split_may_match_a_small_train_split_by_chance(tmp_path):
+    old, new = log(300, 200_000).drop_duplicates("x"), log(20_000, 200_000, seed=1)
+    assert new.x.isin(old.x).any()
+    assert not marks(baseline_of(tmp_path, old), candidate_of(tmp_path, new)).any()
+
+
 def test_a_lost_column_is_named(tmp_path):
     rows = log(200, MANY)
     old, new = baseline_of(tmp_path, rows), candidate_of(tmp_path, rows.drop(columns="y"))

@@ -54,7 +54,8 @@ def record_training(spec: Spec, examples: UPath, rows: int, kept: UPath) -> None
     if frequencies[1] < _CONTENT_IS_ENOUGH * rows:
         store("contexts", CONTEXT)
     # Good and Turing: a new row equals one seen k times as often as a train row is one of k + 1 copies.
-    chance = sum(copies * frequencies[copies] for copies in range(2, FEW_COPIES + 2)) / rows
+    # Two pairs are added, since seeing none among few rows does not make a match impossible among many.
+    chance = (4 + sum(copies * frequencies[copies] for copies in range(2, FEW_COPIES + 2))) / (4 + rows)
     hashed = [name for name in column_names(examples, "train") if name not in (LABEL, WEIGHT, spec.label.column)]
     columns = list({folded(name): name for name in hashed}.values())
     index = _Index(columns=columns, missing=spec.data.missing, chance=chance)
