@@ -14,7 +14,7 @@ def test_the_demo_prints_one_object_and_no_chatter(tmp_path):
     assert demo.returncode == 0, demo.stderr
     result = json.loads(demo.stdout)
     assert result["rows"] == {"train": 32561, "eval": 16281}
-    assert result["metrics"]["auc"] >= 0.915
+    assert result["metrics"]["auc"] >= 0.927
     assert all(line.startswith(("✓", "The demo")) for line in demo.stderr.splitlines())
 
 

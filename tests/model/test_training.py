@@ -19,7 +19,7 @@ from widedeep.model.scoring import score_rows
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_learns(clicks, kind):
-    trained = clicks.fit(model={"kind": kind, "hidden": [32]}, train={"epochs": 12})
+    trained = clicks.fit(model=kind, train={"epochs": 12})
     assert roc_auc_score(clicks.labels, trained.scores) > 0.76
     assert set(trained.history.best.towers) == set(trained.spec.model.towers)
 

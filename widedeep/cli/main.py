@@ -11,6 +11,7 @@ import typer
 from widedeep.cli import commands
 from widedeep.cli.options import BAD_INPUT, FAILED
 from widedeep.errors import InputError
+from widedeep.runtime import tune_own_process
 
 
 def make_app() -> typer.Typer:
@@ -27,6 +28,7 @@ def make_app() -> typer.Typer:
 
 def main() -> None:
     status = 0
+    tune_own_process()
     try:
         make_app()()
     except SystemExit as finished:

@@ -11,6 +11,7 @@ from widedeep.model.wide_deep import WideDeep
 from widedeep.preprocessing.layout import IdField, Layout
 from widedeep.spec import Spec
 
+COARSE_BUCKETS = 12
 MAX_TABLE_ROWS = 2**31 - 1
 # Training holds the weights, FTRL's two slots or Adagrad's one, the best epoch's copy, and a checkpoint being written.
 BYTES_PER_WEIGHT = 4 * 5
@@ -39,8 +40,9 @@ def model_fields(spec: Spec, layout: Layout, without: Collection[str], dims: Map
         towers = _towers(spec, field.name, field.sources, without) & (
             {"wide"} if field.kind == "cross" else {"wide", "deep"}
         )
-        # The deep tower reads a number by its value. It takes the bucket too where nothing else would.
-        embedded = field.kind != "bucket" or "wide" not in towers or KINDS[spec.model.kind].pairs_fields
+        # The deep tower reads a number by its value, to which a few coarse buckets add nothing.
+        coarse = field.kind == "bucket" and field.size <= COARSE_BUCKETS
+        embedded = not coarse or "wide" not in towers or KINDS[spec.model.kind].pairs_fields
         pretrained = getattr(spec.features.get(field.table), "pretrained", None)
         fields.append(
             Field(

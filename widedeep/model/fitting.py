@@ -16,10 +16,12 @@ from widedeep.model.stepping import Stepper
 from widedeep.model.wide_deep import WideDeep
 from widedeep.spec.train import Train
 
-MIN_STEPS = 100
+MIN_STEPS = 200
 """On small data the default batch shrinks, to give an epoch this many steps."""
-# Short epochs are noisy, so by default training waits this many steps for a better one.
-PATIENCE_STEPS, MAX_PATIENCE = 300, 3
+# Short epochs are noisy, so by default training waits this many rows for a better one.
+PATIENCE_ROWS, MAX_PATIENCE = 60_000, 8
+GATE_TRAVEL = 0.7
+"""The gates' rate times the root of an epoch's steps: about how far noise alone moves a gate's logarithm."""
 
 
 def fit(
@@ -32,14 +34,15 @@ def fit(
 ) -> tuple[History, float]:
     """Train a compiled model and leave it with its best epoch's weights. Also returns the rows trained on."""
     batch_size = settings.batch_size or int(np.clip(feed.rows // MIN_STEPS, 32, 1024))
-    patience = settings.patience or min(MAX_PATIENCE, math.ceil(PATIENCE_STEPS * batch_size / feed.rows))
+    patience = settings.patience or min(MAX_PATIENCE, math.ceil(PATIENCE_ROWS / feed.rows))
+    gate_rate = GATE_TRAVEL / math.sqrt(max(MIN_STEPS, feed.rows / batch_size))
     model.optimizers.adopt(model.parts())
     saved = Checkpoint(checkpoint, model.variables + model.optimizers.variables, settings.checkpoint_seconds)
     at, best_weights = saved.restore()
     history, stepper, trained = at.history, make_stepper(model, feed, batch_size), 0.0
 
     while (epoch := len(history.epochs)) < settings.epochs and epoch - history.best_epoch < patience:
-        model.optimizers.gate_scale.assign(float(epoch == 0 and rows_are_new))
+        model.optimizers.gate_rate.assign(gate_rate if epoch == 0 and rows_are_new else 0)
         for loss, rows in stepper.epoch(epoch, at.window, at.scale):
             _require_finite(loss, epoch)
             at.window, at.loss, at.rows, trained = at.window + 1, at.loss + loss, at.rows + rows, trained + rows

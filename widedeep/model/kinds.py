@@ -38,7 +38,7 @@ class DeepFM(WideDeep):
 class DCN(WideDeep):
     """deep = linear(MLP(flat), a stack of cross layers on flat) (Wang et al., 2021)."""
 
-    options = ("layers",)
+    options: tuple[str, ...] = ("layers",)
 
     def __init__(self, *args: Any, layers: int = 2, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -9,9 +9,10 @@ import tf_keras as keras
 from widedeep.spec.train import Train
 
 DEFAULTS = {"wide": "ftrl", "embeddings": "adagrad", "deep": "adam"}
-LEARNING_RATES = {"ftrl": 0.1, "adagrad": 0.05, "adam": 1e-3, "rmsprop": 1e-3, "sgd": 1e-3}
-GATE_RATE = 0.02
-FTRL_POWER, FTRL_START, ADAGRAD_START = -0.5, 0.1, 0.1
+LEARNING_RATES = {"ftrl": 1.0, "adagrad": 0.2, "adam": 2e-3, "rmsprop": 1e-3, "sgd": 1e-3}
+# With a power of -1 and a rate of 1, FTRL's step is Newton's: the gradient over the evidence so far. Its accumulator
+# then starts at the precision of a prior on the weight, which each feature's gate rescales.
+FTRL_POWER, FTRL_START, ADAGRAD_START = -1.0, 20.0, 20.0
 
 
 def learning_rate(settings: Train, part: str) -> float:
@@ -29,15 +30,12 @@ class Optimizers:
         self.settings = settings
         self.deep_scale = tf.Variable(1.0, trainable=False)
         """Multiplies the deep tower's rates."""
-        self.gate_scale = tf.Variable(0.0, trainable=False)
-        """1 while the batches are rows that the tables have never seen. On other rows a gate would learn to overfit."""
+        self.gate_rate = tf.Variable(0.0, trainable=False)
+        """Above 0 only while the batches are rows that the tables have never seen: on others a gate would overfit."""
         self.of = {part: self._make(part) for part in DEFAULTS}
-        self.of["gates"] = keras.optimizers.legacy.Adam(lambda: GATE_RATE * self.gate_scale)
+        self.of["gates"] = keras.optimizers.legacy.Adam(lambda: self.gate_rate)
 
-    def _make(
-        self,
-        part: str,
-    ) -> Any:
+    def _make(self, part: str) -> Any:
         name, rate = getattr(self.settings, part).optimizer or DEFAULTS[part], learning_rate(self.settings, part)
         if name == "ftrl":  # Its weights are a function of its rate, so the rate must not change.
             return keras.optimizers.legacy.Ftrl(rate, FTRL_POWER, FTRL_START)
@@ -57,7 +55,7 @@ class Optimizers:
         for part, optimizer in self.of.items():
             if isinstance(optimizer, keras.optimizers.legacy.Ftrl):
                 for variable in parts[part]:
-                    curvature = tf.sqrt(optimizer.get_slot(variable, "accumulator")) / optimizer.learning_rate
+                    curvature = optimizer.get_slot(variable, "accumulator") / optimizer.learning_rate
                     optimizer.get_slot(variable, "linear").assign(-variable * curvature)
 
     @property

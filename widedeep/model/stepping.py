@@ -49,7 +49,7 @@ def window_signature(sample: Rows) -> dict[str, Any]:
 
 
 def window_rates(number: int, windows: int, scale: float) -> np.ndarray:
-    return np.float32([scale * (1 - (1 - FINAL_RATE) * at / windows) for at in (number, number + 1)])
+    return scale * (1 - (1 - FINAL_RATE) * np.array([number, number + 1], np.float32) / windows)
 
 
 class Stepper:

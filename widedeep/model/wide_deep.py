@@ -17,7 +17,7 @@ from widedeep.preprocessing.layout import BAG, IDS, NUMBERS
 from widedeep.spec.train import Train
 
 Inputs = Mapping[str, Any]
-EMBEDDING_STDDEV = 0.01
+EMBEDDING_STDDEV = 0.05
 
 
 @keras.saving.register_keras_serializable("widedeep")
@@ -43,7 +43,7 @@ class WideDeep(keras.Model):
 
     def __init__(
         self,
-        fields: Sequence[Field | dict[str, Any]],
+        fields: Sequence[Field],
         numbers: Sequence[int] = (),
         classes: int | None = None,
         hidden: Sequence[int] = (256, 128, 64),
@@ -55,7 +55,7 @@ class WideDeep(keras.Model):
         name: str | None = None,
     ) -> None:
         super().__init__(name=name)
-        self.fields = fields = tuple(Field(**field) if isinstance(field, dict) else field for field in fields)
+        self.fields = tuple(fields)
         self.classes, self._numbers, self.seed = classes, np.array(numbers, np.int32), seed
         self.shape_config: dict[str, Any] = {"hidden": tuple(hidden), "dropout": dropout, "batch_norm": batch_norm}
         self.bias = self.add_weight("bias", [classes or 1], initializer="zeros")
@@ -79,6 +79,10 @@ class WideDeep(keras.Model):
     def get_config(self) -> dict[str, Any]:
         fields = [asdict(field) for field in self.fields]
         return {"fields": fields, "numbers": self._numbers.tolist(), "classes": self.classes, **self.shape_config}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "WideDeep":
+        return cls(**config | {"fields": [Field(**field) for field in config["fields"]]})
 
     def interact(self, flat: tf.Tensor, vectors: list[tf.Tensor], training: bool) -> tf.Tensor:
         """The deep tower's logits: the one method that other kinds override.

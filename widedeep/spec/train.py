@@ -45,7 +45,7 @@ class Train(Section):
     plateau: float = Field(0.5, gt=0, le=1)
     """What the deep tower's learning rates are multiplied by after an epoch that brought no gain."""
     patience: PositiveInt | None = None
-    """Stop after this many epochs without a gain. By default 1, or up to 3 where epochs are short."""
+    """Stop after this many epochs without a gain. By default 1, or up to 8 where epochs are short."""
     negative_rate: float = Field(1.0, gt=0, le=1)
     """Train on this share of the negative rows. Scores stay calibrated."""
     warm_start: bool = False

@@ -41,7 +41,7 @@ def coordinate(job: Job) -> dict[str, Any]:
     partitioner = tf.distribute.experimental.partitioners.MinSizePartitioner(MIN_SHARD_BYTES, cluster.num_tasks("ps"))
     strategy = tf.distribute.ParameterServerStrategy(resolver, partitioner)
     with strategy.scope():
-        model = job.kind(**job.config, bfloat16=job.settings.mixed_precision, seed=job.settings.seed)
+        model = job.kind.from_config(job.config | {"bfloat16": job.settings.mixed_precision, "seed": job.settings.seed})
         model.compile(job.settings)
     shards = iter(model.weights)
     for weight in job.weights:

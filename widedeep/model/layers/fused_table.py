@@ -9,6 +9,13 @@ import tf_keras as keras
 
 from widedeep.preprocessing.layout import BAG, IDS
 
+# Early on every gate would gain from growing, and the first to do so would drown the other fields.
+MAX_LOG_GATE = 1.2
+
+
+def _capped(log_gate: tf.Tensor) -> tf.Tensor:
+    return tf.minimum(log_gate, MAX_LOG_GATE)
+
 
 @keras.saving.register_keras_serializable("widedeep")
 class FusedTable(keras.layers.Layer):
@@ -38,7 +45,9 @@ class FusedTable(keras.layers.Layer):
         self._bags, self._average = tuple(map(tuple, bags)), average
         initializer = keras.initializers.RandomNormal(stddev=stddev, seed=seed) if stddev else "zeros"
         self.table = self.add_weight("table", [rows, width], initializer=initializer)
-        self.log_gate = self.add_weight("log_gate", [len(columns) + len(bags), 1], initializer="zeros")
+        self.log_gate = self.add_weight(
+            "log_gate", [len(columns) + len(bags), 1], initializer="zeros", constraint=_capped
+        )
 
     def call(self, inputs: Mapping[str, Any]) -> tf.Tensor:
         parts = [self._pool(inputs[BAG + name], start)[:, None] for name, start in self._bags]
