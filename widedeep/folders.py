@@ -194,4 +194,4 @@ def scratch_folder(parent: UPath) -> Iterator[UPath]:
         try:
             yield scratch
         finally:
-            remove_folder(scratch)
+            shutil.rmtree(scratch.path, ignore_errors=True)  # After Ctrl-C a thread may still be writing.

@@ -40,4 +40,6 @@ def rich(tmp_path_factory):
     rows.loc[6, "at"] = np.nan
     rows.to_csv(folder / "rows.csv", index=False)
     scores = widedeep.load(result.paths.model).predict(rows)
-    return SimpleNamespace(spec=spec, folder=folder, workdir=folder / "work", model=result.paths.model, rows=rows, scores=scores)
+    return SimpleNamespace(
+        spec=spec, folder=folder, workdir=folder / "work", model=result.paths.model, rows=rows, scores=scores
+    )

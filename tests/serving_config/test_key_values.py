@@ -63,6 +63,14 @@ def test_text_for_a_number_is_an_error_that_quotes_it(row):
 def test_iso_times_match_datetime(moment, zone_minutes):
     zoned, utc = moment.replace(tzinfo=timezone(timedelta(minutes=zone_minutes))), moment.replace(tzinfo=timezone.utc)
     midnight = utc.replace(hour=0, minute=0, second=0, microsecond=0)
-    texts = [zoned.isoformat(), str(moment), f"{moment.isoformat()}Z", str(moment.date()), "1700000000", "1700000000500", ""]
+    texts = [
+        zoned.isoformat(),
+        str(moment),
+        f"{moment.isoformat()}Z",
+        str(moment.date()),
+        "1700000000",
+        "1700000000500",
+        "",
+    ]
     expected = [zoned.timestamp(), utc.timestamp(), utc.timestamp(), midnight.timestamp(), 1.7e9, 1.7e9 + 0.5, np.nan]
     np.testing.assert_allclose(times_of(tf.constant(texts), Dialect()), expected, rtol=0, atol=1e-4)

@@ -9,11 +9,15 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from upath import UPath
 
 import widedeep
+from tests.s3 import bucket, s3_server  # noqa: F401
 from tests.serving_config.calls import Loaded, example
 from tests.serving_config.commands import command
 from tests.support import click_log, write_project
 from widedeep.data.columns import convert
+from widedeep.folders import copy_folder
+from widedeep.model.stored import load_model
 from widedeep.serving_config.record import Record
+from widedeep.serving_config.signatures import export
 from widedeep.serving_config.tf_examples import parse_examples
 from widedeep.spec.column_types import NUMBER, TEXT, TIME, ColumnType
 from widedeep.spec.dialect import Dialect
@@ -140,3 +144,13 @@ def test_several_classes_get_a_score_each(tmp_path):
     command("predict", spec, tmp_path / "eval.csv", "--out", tmp_path / "scores.csv", "--workdir", tmp_path / "work")
     written = pd.read_csv(tmp_path / "scores.csv")[:5]
     np.testing.assert_allclose(written[[f"score_{name}" for name in classes]], expected, atol=1e-6)
+
+
+def test_a_model_is_exported_from_and_to_a_store(pushed, rich, bucket):  # noqa: F811
+    local = UPath(pushed.result.paths.model)
+    spec = Record.load(local).spec
+    [graph] = pushed.workdir.glob("artifacts/Transform/transform_graph/*")
+    copy_folder(UPath(graph), bucket / "graph")
+    export(spec, load_model(local, spec).model, bucket / "graph", bucket / "model")
+    scores = widedeep.load(str(bucket / "model")).predict(rich.rows)
+    np.testing.assert_array_equal(scores, widedeep.load(local).predict(rich.rows))

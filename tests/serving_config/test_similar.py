@@ -72,7 +72,9 @@ def test_the_index_finds_nearly_all_true_neighbours():
     assert len(exact.merge(indexed, on=["item", "neighbour"])) > 0.98 * len(exact)
 
 
-@pytest.mark.parametrize(("feature", "message"), [("usr", "Did you mean 'user'"), ("price", "not a categorical"), ("zip", "no deep tower")])
+@pytest.mark.parametrize(
+    ("feature", "message"), [("usr", "Did you mean 'user'"), ("price", "not a categorical"), ("zip", "no deep tower")]
+)
 def test_a_feature_without_vectors_is_refused(rich, tmp_path, feature, message):
     with pytest.raises(InputError, match=message):
         command("embeddings", rich.spec, feature, "--out", tmp_path / "out.csv", "--workdir", rich.workdir)

@@ -71,7 +71,7 @@ def test_rollback_to_a_named_version_in_either_direction(versions, pushes):
     assert states(versions) == {1: "served", 2: "idle", 3: "rolled back"}
     versions.rollback(3)
     assert states(versions) == {1: "idle", 2: "idle", 3: "served"}
-    with pytest.raises(InputError, match="no version 9. It has 1, 2, 3"):
+    with pytest.raises(InputError, match=r"no version 9\. It has 1, 2, 3"):
         versions.rollback(9)
     assert versions.rollback() == 1
 
@@ -81,6 +81,12 @@ def test_the_same_model_or_run_is_never_pushed_twice(versions, pushes):
     assert pushes("trained again", run_key="k").version == 1
     assert [pushes("b").version, pushes("a").version] == [2, 1]
     assert (versions.numbers(), versions.served(), versions.find("l").version) == ([1, 2], 1, 1)
+
+
+def test_an_idle_version_does_not_return_on_a_verdict_about_another_model(versions, pushes):
+    pushes("a", run_key="k"), pushes("b")
+    assert pushes("trained again", run_key="k").version == 3
+    assert Record.load(versions.folder()).model_id == "trained again"
 
 
 @pytest.mark.parametrize("serve", [{}, CANARY])
@@ -173,7 +179,9 @@ def test_the_commands_answer_without_tensorflow(tmp_path):
         f"make_app()({[*command, str(spec)]}, standalone_mode=False)\n"
         for command in (["versions"], ["promote"], ["rollback"], ["versions", "--json"])
     )
-    done = subprocess.run([sys.executable, "-c", script + "assert 'tensorflow' not in sys.modules"], capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script + "assert 'tensorflow' not in sys.modules"], capture_output=True
+    )
     assert done.returncode == 0, done.stderr
     *table, listed = done.stdout.decode().splitlines()
     assert all(text in "".join(table) for text in ("0.7500", "canary, forced", "[red]AUC fell."))

@@ -27,7 +27,9 @@ class Embeddings:
         rows, width = self.vectors.shape
         if one_list:
             offsets = np.arange(rows + 1, dtype=np.int64) * width
-            return pa.table({"token": self.tokens, "vector": pa.LargeListArray.from_arrays(offsets, self.vectors.ravel())})
+            return pa.table(
+                {"token": self.tokens, "vector": pa.LargeListArray.from_arrays(offsets, self.vectors.ravel())}
+            )
         return pa.table({"token": self.tokens} | {f"v{place}": self.vectors[:, place] for place in range(width)})
 
 
@@ -55,7 +57,9 @@ def read_embeddings(model: UPath, feature: str) -> Embeddings:
 def _table_of(spec: Spec, name: str) -> str:
     features = spec.features_of(Tokens)
     if name not in features:
-        raise InputError(f"{name!r} is not a categorical or list feature of this version. {did_you_mean(name, features)}")
+        raise InputError(
+            f"{name!r} is not a categorical or list feature of this version. {did_you_mean(name, features)}"
+        )
     table = features[name].share or name
     if features[table].hash_buckets:
         raise InputError(f"{table!r} is hashed, so its tokens have no vectors of their own. Remove its hash_buckets.")

@@ -5,6 +5,7 @@ from upath import UPath
 
 from widedeep.data.columns import convert
 from widedeep.data.reader import Piece
+from widedeep.errors import InputError
 from widedeep.folders import replacing
 from widedeep.serving_config.scorer import Scorer
 from widedeep.spec.column_types import TEXT
@@ -25,10 +26,13 @@ def score_piece(model: UPath, schema: pa.Schema, keep: list[str], threads: int, 
         writer.write_table(pa.table([*(table[name] for name in keep), *map(pa.array, scores.T)], schema=schema))
         rows += len(table)
 
-    with (
-        replacing(part, durable=False) as draft,
-        draft.open("wb") as stream,
-        pa.ipc.new_stream(stream, schema) as writer,
-    ):
-        piece.read(dict.fromkeys(keep, TEXT) | scorer.columns, score, typed=not late)
+    try:
+        with (
+            replacing(part, durable=False) as draft,
+            draft.open("wb") as stream,
+            pa.ipc.new_stream(stream, schema) as writer,
+        ):
+            piece.read(dict.fromkeys(keep, TEXT) | scorer.columns, score, typed=not late)
+    except OSError as error:
+        raise InputError(f"Cannot write to {part.parent}: {error.strerror or error}. Make room there.") from error
     return rows

@@ -41,9 +41,7 @@ def push(versions: Versions, candidate: Candidate) -> Outcome:
     model_id = Record.load(candidate.model).model_id
     with versions.locked():
         history, config = versions.history(), ModelsConfig(versions.root)
-        same = next(
-            (old for old in reversed(history) if old.model_id == model_id or candidate.run_key in old.run_keys), None
-        )
+        same = _same_as(history, model_id, candidate.run_key)
         listed = {old.state: old for old in history if old.path and old.state in ("served", "canary")}
         if same and same.path and same.state in ("served", "canary" if candidate.spec.serve.canary else "served"):
             _note_run(versions, same.version, candidate, [])
@@ -56,13 +54,24 @@ def push(versions: Versions, candidate: Candidate) -> Outcome:
         if objections and not candidate.force:
             return Outcome(None, [f"Not pushed: {why} {remedy}" for why, remedy in objections])
         overruled = [*candidate.origin.reasons, *(why for why, _ in objections)]
-        version = same.version if same and same.path else _add(versions, candidate, model_id, overruled)
+        version = (
+            same.version
+            if same and same.path and same.model_id == model_id
+            else _add(versions, candidate, model_id, overruled)
+        )
         _note_run(versions, version, candidate, overruled)
         config.unlist(versions.canary_name)  # An older canary must not be promoted over this model.
         versions.serve(config, version, candidate.spec.serve.canary)
         _publish(versions, config)
     forced = [f"Version {version} was pushed by --force, and is marked so."] if overruled else []
     return Outcome(version, [*forced, *_waiting(versions, version)])
+
+
+def _same_as(history: Sequence[Version], model_id: str, run_key: str) -> Version | None:
+    """The version with this model, or else one that is listed or rolled back and that a run like this one made."""
+    twins = [old for old in history if old.model_id == model_id]
+    alike = [old for old in history if run_key in old.run_keys and old.state != "idle"]
+    return next(reversed([*alike, *twins]), None)
 
 
 def _waiting(versions: Versions, version: int) -> list[str]:
@@ -92,7 +101,9 @@ def _objections(candidate: Candidate, same: Version | None, listed: Sequence[Ver
 
 def _add(versions: Versions, candidate: Candidate, model_id: str, overruled: list[str]) -> int:
     past = ModelsConfig(versions.root).past(versions.name)
-    version = 1 + max([0, *versions.shelf.used_numbers(), *versions.listed().values(), *past.earlier, *past.rolled_back])
+    version = 1 + max(
+        [0, *versions.shelf.used_numbers(), *versions.listed().values(), *past.earlier, *past.rolled_back]
+    )
     origin = candidate.origin.model_copy(update={"forced": bool(overruled), "reasons": overruled})
     record = Record(model_id=model_id, spec=candidate.spec, origin=origin)
     versions.shelf.add(version, candidate.model, record, Label(model_id=model_id, origin=origin), candidate.kept)

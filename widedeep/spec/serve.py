@@ -36,4 +36,6 @@ class Serve(Section):
         if spec.name.endswith(CANARY_SUFFIX):
             raise mistake(f"the ending {CANARY_SUFFIX!r} is kept for canaries. Set serve.canary instead.", "name")
         if len(spec.features_of(Position)) == len(spec.features):
-            raise mistake("a request carries no position, so there would be nothing to score. Add a feature.", "features")
+            raise mistake(
+                "a request carries no position, so there would be nothing to score. Add a feature.", "features"
+            )

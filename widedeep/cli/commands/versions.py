@@ -23,7 +23,9 @@ def versions(spec: SpecFile, workdir: WorkdirOption = None, as_json: JsonFlag = 
     history = [version for version in pushed.history() if version.path]
     if as_json:
         listed, rows = pushed.listed(), [version.model_dump(mode="json") for version in history]
-        print(json.dumps({"served": listed.get(pushed.name), "canary": listed.get(pushed.canary_name), "versions": rows}))
+        print(
+            json.dumps({"served": listed.get(pushed.name), "canary": listed.get(pushed.canary_name), "versions": rows})
+        )
         return
     if not history:
         print(f"No version of {settings.name!r} is in {pushed.root}.")
