@@ -87,6 +87,18 @@ def test_slices_show_the_results_figures_with_the_worst_change_first(opened, ref
     assert candidate["x"][1] - candidate["error_x"]["arrayminus"][1] == pytest.approx(worst.auc_low)
 
 
+def test_the_data_section_describes_the_train_split(opened, refused):
+    train = click_log(6000)
+    titles = ("Column", "Missing", "Mean", "Distinct")
+    described = {
+        name: rest for name, *rest in zip(*(opened.column("column-table", key) for key in titles), strict=True)
+    }
+    assert described["price"] == [f"{train.price.isna().mean():.1%}", f"{train.price.mean():.4g}", "–"]
+    assert described["user"] == ["0.0%", "–", "50"]
+    drift = dict(zip(*(opened.column("drift-table", key) for key in ("Column", "Since version 1")), strict=True))
+    assert drift["price"] == "0.000" and float(drift["click"]) > 0.05  # Only labels changed between the runs.
+
+
 def test_markup_stays_text_in_hovers_and_weights(opened):
     hovered = []
     for point in opened.page.locator("#slice-change .point").all():

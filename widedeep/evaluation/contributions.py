@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from widedeep.data.tokens import canonical_tokens, list_elements
+from widedeep.data.tokens import canonical_tokens, first_elements, list_elements
 from widedeep.evaluation.wide_weights import key_names, weight_matrix, wide_fields
 from widedeep.model.stored import Stored
 from widedeep.preprocessing.layout import BAG, IDS, IdField
@@ -94,5 +94,4 @@ def _values(stored: Stored, field: IdField, table: pa.Table, ids: list[list[int]
     feature, cells = stored.spec.features[field.name], table[field.name].combine_chunks()
     if not isinstance(feature, TokenList):
         return canonical_tokens(cells, stored.spec.data.missing)
-    elements, rows = list_elements(cells, feature.separator, stored.spec.data.missing)
-    return elements.filter(pa.array(np.arange(len(rows)) - np.searchsorted(rows, rows) < feature.max_length))
+    return first_elements(*list_elements(cells, feature.separator, stored.spec.data.missing), feature.max_length)[0]

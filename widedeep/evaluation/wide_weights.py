@@ -57,8 +57,7 @@ def key_names(field: IdField, values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def wide_fields(stored: "Stored") -> list[IdField]:
-    wide = {field.name for field in stored.model.fields if field.wide}
-    return [field for field in stored.layout.fields + stored.layout.bags if field.name in wide]
+    return [field for field in stored.layout.fields + stored.layout.bags if field.name in stored.model.wide_places]
 
 
 def weight_matrix(stored: "Stored", field: IdField) -> np.ndarray:
