@@ -30,18 +30,11 @@ def measure_epoch(model: WideDeep, train_loss: float, trained_on: Rows, held_out
     weights = held_out.get(WEIGHT)
     return Epoch(
         train_loss=train_loss,
-        train_auc=_mean_auc(trained_on[LABEL], score_rows(model, trained_on)),
+        train_auc=auc(trained_on[LABEL], score_rows(model, trained_on), trained_on.get(WEIGHT)),
         held_out_loss=np.average(losses, weights=weights if weights is not None and weights.any() else None),
-        held_out_auc=_mean_auc(labels, model.probabilities(logits).numpy()),
+        held_out_auc=auc(labels, model.probabilities(logits).numpy(), weights),
         towers={tower: float(towers[tower].std(0).mean()) for tower in present if present[tower]},
     )
-
-
-def _mean_auc(labels: np.ndarray, scores: np.ndarray) -> float | None:
-    if scores.ndim == 1:
-        return auc(labels, scores)
-    defined = [area for at, column in enumerate(scores.T) if (area := auc(labels == at, column)) is not None]
-    return float(np.mean(defined)) if defined else None
 
 
 def idle_towers(epoch: Epoch) -> list[str]:
