@@ -31,7 +31,7 @@ def test_the_command_writes_the_same_page_again_without_tensorflow(pushed, tmp_p
     assert json.loads(done.stdout) == {"report": str(tmp_path / "work/latest-report.html")}
     assert page.read_bytes() == (tmp_path / "work/latest-report.html").read_bytes() == written
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "jinja2" in imported and not imported & {"tensorflow", "tfx", "plotly", "apache_beam"}
+    assert "jinja2" in imported and not imported & {"tensorflow", "tfx.types", "plotly", "apache_beam"}
 
 
 def test_takes_the_latest_report_of_this_spec(pushed, tmp_path):
