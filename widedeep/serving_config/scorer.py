@@ -14,8 +14,8 @@ from widedeep.serving_config.record import Record
 from widedeep.spec.features import Position
 
 # Enough to hide the cost of a call. In bytes of input, since long lists and many features take memory in the model too.
-BATCH_BYTES = 3 << 20
-MAX_BATCH_ROWS = 1 << 15
+BATCH_BYTES = 5 << 20
+MAX_BATCH_ROWS = 40_000
 
 
 class Scorer:
@@ -35,9 +35,10 @@ class Scorer:
 
     def in_bulk(self, table: pa.Table, threads: int = 1) -> np.ndarray:
         """The same scores by the same ops, but sooner: the graph is given each distinct token of a batch once."""
+        [function] = self._model.score_indexed.concrete_functions  # Spares each call the search for a matching trace.
 
         def score(batch: pa.Table) -> np.ndarray:
-            return self._model.score_indexed(index_table(batch, self.spec)).numpy()
+            return function(index_table(batch, self.spec)).numpy()
 
         batches = _batches(self._with_positions(table))
         with ThreadPoolExecutor(threads) as pool:

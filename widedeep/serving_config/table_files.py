@@ -3,7 +3,10 @@
 import csv
 import io
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 from upath import UPath
 
+from widedeep.engine import THREADS
 from widedeep.errors import InputError
 from widedeep.folders import reaching, replacing
 
@@ -67,13 +71,21 @@ def _write_csv(stream: Any, schema: pa.Schema, tables: Iterable[pa.Table], delim
     names, quoted = _defused(pa.array(schema.names))
     csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(names.to_pylist())
     stream.write(header.getvalue().encode())
-    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, batch_size=1 << 14)
-    with pyarrow.csv.CSVWriter(stream, schema, write_options=options) as writer:
-        for table in tables:
-            columns, counts = zip(*map(_defused, table.columns), strict=True)
-            writer.write_table(pa.table(list(columns), schema=schema))
-            quoted += sum(counts)
+    coming = iter(tables)
+    with ThreadPoolExecutor(THREADS) as pool:
+        while group := list(islice(coming, 2 * THREADS)):
+            for lines, count in pool.map(partial(_as_lines, delimiter), group):
+                stream.write(lines)
+                quoted += count
     return quoted
+
+
+def _as_lines(delimiter: str, table: pa.Table) -> tuple[pa.Buffer, int]:
+    columns, counts = zip(*map(_defused, table.columns), strict=True)
+    lines = pa.BufferOutputStream()
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, batch_size=1 << 14)
+    pyarrow.csv.write_csv(pa.table(list(columns), schema=table.schema), lines, options)
+    return lines.getvalue(), sum(counts)
 
 
 def _defused(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, int]:
