@@ -117,7 +117,7 @@ class Catalog:
 
     def _fingerprint(self, version: int) -> bytes:
         with suppress(Exception):  # If it matters, the load fails too, and says why.
-            return (self._versions.folder(version) / "fingerprint.pb").read_bytes()
+            return (self._versions.shelf.model(version) / "fingerprint.pb").read_bytes()
         return b""
 
     def _switch(self, name: str, new: Servable | None) -> None:
