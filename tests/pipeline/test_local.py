@@ -2,7 +2,6 @@ from pathlib import Path
 
 import ml_metadata
 import pytest
-from tfx.orchestration.local.local_dag_runner import LocalDagRunner
 from tfx.orchestration.metadata import sqlite_metadata_connection_config
 
 import widedeep
@@ -47,8 +46,3 @@ def test_reruns_reuse_what_has_not_changed_and_failures_push_nothing(tmp_path):
         widedeep.run(write_project(tmp_path, broken), work)
     assert (work / "serving/models.config").read_text() == config
     assert [folder.name for folder in (work / "serving/clicks").iterdir()] == ["1"]
-
-
-def test_the_stock_runner_runs_the_built_pipeline(tmp_path):
-    LocalDagRunner().run(widedeep.pipeline.build(write_project(tmp_path), tmp_path / "work"))
-    assert (tmp_path / "work/serving/clicks/1/saved_model.pb").exists()

@@ -1,13 +1,12 @@
 """The TFX pipeline of a spec."""
 
 import os
-from collections.abc import Callable, Iterable
 
 from tfx.orchestration.pipeline import Pipeline
 
 from widedeep.components import evaluator, example_gen, pusher, reporter, trainer, transform, validation
 from widedeep.components.wiring import Served, Wiring
-from widedeep.data.ingest import source_fingerprint
+from widedeep.data.sources import source_fingerprint
 from widedeep.folders import is_local
 from widedeep.options import RunOptions
 from widedeep.pipeline.run_key import package_digest, run_key
@@ -20,26 +19,26 @@ STEPS = [example_gen, validation, transform, trainer, evaluator, pusher, reporte
 
 
 def build(
-    spec: SpecSource,
-    workdir: str | os.PathLike[str] | None = None,
-    options: RunOptions | None = None,
-    *,
-    extend: Iterable[Callable[[Wiring], None]] = (),
+    spec: SpecSource, workdir: str | os.PathLike[str] | None = None, options: RunOptions | None = None
 ) -> Pipeline:
-    """A plain TFX pipeline, for any TFX runner. Each function in `extend` may add nodes of its own.
+    """A plain TFX pipeline, for any TFX runner.
 
     Build it anew for each run: it notes the state of the files and the served version. But a pipeline that works or
     pushes on an object store may be compiled once and submitted often, so it looks as it runs, and has no cache.
     """
+    return assemble(wiring(spec, workdir, options))
+
+
+def wiring(
+    spec: SpecSource, workdir: str | os.PathLike[str] | None = None, options: RunOptions | None = None
+) -> Wiring:
+    """The nodes of `build`: to put in a pipeline of your own, or to add to and `assemble`."""
     spec, options = load_spec(spec), options or RunOptions()
     folder = Workdir.of(spec, workdir)
     if folder.is_local:
         folder.create()
     on_disk = folder.is_local and is_local(versions_of(spec, folder).root)
-    run = wire(spec, folder, options, source_fingerprint(spec) if on_disk else "")
-    for add_nodes in extend:
-        add_nodes(run)
-    return assemble(run)
+    return wire(spec, folder, options, source_fingerprint(spec, options.day) if on_disk else "")
 
 
 def wire(spec: Spec, workdir: Workdir, options: RunOptions, fingerprint: str) -> Wiring:

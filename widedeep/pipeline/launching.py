@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import apache_beam as beam
 from absl import logging
 from tfx.dsl.compiler import compiler, constants
 from tfx.orchestration import metadata
@@ -15,6 +16,7 @@ from tfx.orchestration.portable import execution_publish_utils, launcher, runtim
 from tfx.orchestration.portable.mlmd import execution_lib
 
 from widedeep import progress
+from widedeep.errors import InputError
 from widedeep.options import BEAM_DEFAULTS
 from widedeep.pipeline.full_disk import full_disk_explained
 from widedeep.pipeline.lineage import Lineage, Step, succeeded
@@ -26,6 +28,8 @@ class Launch:
 
     def __init__(self, pipeline: Pipeline, run_id: str, lineage: Lineage) -> None:
         logging.set_verbosity(logging.WARNING)  # At INFO, TFX prints every node and artifact several times.
+        if pipeline.beam_pipeline_args != BEAM_DEFAULTS:
+            _check_beam_flags(pipeline.beam_pipeline_args)
         self._compiled, self._lineage = compiler.Compiler().compile(pipeline), lineage
         runtime_parameter_utils.substitute_runtime_parameter(
             self._compiled, {constants.PIPELINE_RUN_ID_PARAMETER_NAME: run_id}
@@ -48,6 +52,15 @@ class Launch:
         step = Step(name, self._lineage.outputs(execution), time.perf_counter() - started, cached)
         progress.listener().step_finished(name, step.seconds, cached)
         return step
+
+
+def _check_beam_flags(flags: list[str]) -> None:
+    try:
+        beam.Pipeline(argv=flags)
+    except SystemExit:
+        raise InputError("Beam cannot read a flag given with --beam-arg. The log's last line says which.") from None
+    except (ValueError, ImportError) as error:
+        raise InputError(f"Beam refuses the flags given with --beam-arg: {error}") from None
 
 
 class _OpenStore(metadata.Metadata):

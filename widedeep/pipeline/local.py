@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 
-from widedeep.data.ingest import source_fingerprint
+from widedeep.data.sources import source_fingerprint
 from widedeep.options import RunOptions
 from widedeep.pipeline.lineage import Step
 from widedeep.pipeline.reruns import pushed_run
@@ -31,7 +31,7 @@ def run(
     """
     started = time.perf_counter()
     spec, options = load_spec(spec), RunOptions(force, beam_args, day, workers)
-    fingerprint = source_fingerprint(spec)
+    fingerprint = source_fingerprint(spec, options.day)
     key = run_key(spec, fingerprint)
     with session(spec, workdir) as held:
         earlier = pushed_run(held, key, force)
@@ -51,7 +51,7 @@ def run_until(
     Inside the block the work folder stays locked, TensorFlow is loaded, and standard output and error go to the log.
     """
     spec, options = load_spec(spec), options or RunOptions()
-    fingerprint = source_fingerprint(spec)
+    fingerprint = source_fingerprint(spec, options.day)
     with session(spec, workdir) as held:
         launch, names = held.launch(new_run_id(), fingerprint, options)
         yield {name: launch.step(name) for name in names[: names.index(step_name) + 1]}

@@ -10,7 +10,7 @@ from datetime import date
 from pydantic import BaseModel
 from upath import UPath
 
-from widedeep.data.ingest import source_fingerprint
+from widedeep.data.sources import source_fingerprint
 from widedeep.errors import InputError, did_you_mean
 from widedeep.folders import write_whole
 from widedeep.options import RunOptions
@@ -63,7 +63,7 @@ def run_step(
 
 def _begin(held: Session, last: _Attempt | None, options: RunOptions) -> _Attempt:
     """A retry goes on with the last attempt. One that ended, or whose inputs have changed, is followed by a new one."""
-    fingerprint = source_fingerprint(held.spec)
+    fingerprint = source_fingerprint(held.spec, options.day)
     key = run_key(held.spec, fingerprint)
     earlier = pushed_run(held, key, options.force)
     if last and last.key == key and not earlier:
