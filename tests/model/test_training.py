@@ -139,4 +139,3 @@ def test_an_interrupted_training_resumes_to_the_same_model(clicks, tmp_path):
     resumed = clicks.fit(**options)
     assert resumed.history.notes == ["Training resumed from a checkpoint in epoch 2."]
     assert np.array_equal(resumed.scores, clicks.fit(train={"epochs": 3}).scores)
-    assert not list(tmp_path.iterdir())

@@ -11,6 +11,7 @@ from upath import UPath
 from widedeep.components.wiring import Served, Wiring, attach_warnings
 from widedeep.data.examples import example_types
 from widedeep.data.files import fingerprint
+from widedeep.folders import remove_drafts, remove_file
 from widedeep.model.monitoring import reference_scores, write_tensorboard
 from widedeep.model.pretrained import pretrained_files
 from widedeep.model.stored import describe_model, load_model
@@ -48,6 +49,8 @@ def Trainer(
     exported = UPath(path_utils.serving_model_dir(model.uri))
     export(settings, trained, graph, exported, example_types(UPath(raw_examples.uri)))
     describe_model(trained, graph, exported)
+    remove_drafts(checkpoint)
+    remove_file(checkpoint)
 
 
 def wire(run: Wiring) -> None:

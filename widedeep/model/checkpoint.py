@@ -54,7 +54,3 @@ class Checkpoint:
         at = Position.model_validate_json(str(position))
         at.history.notes.append(f"Training resumed from a checkpoint in epoch {len(at.history.epochs) + 1}.")
         return at, arrays[len(self._variables) :]
-
-    def discard(self) -> None:
-        if self._file is not None:
-            self._file.unlink(missing_ok=True)

@@ -56,7 +56,6 @@ def fit(
         at = Position(history=history, scale=at.scale * (1 if gained else settings.plateau))
     if history.best_epoch < len(history.epochs):
         model.set_weights(best_weights)
-    saved.discard()
     return history, trained
 
 
