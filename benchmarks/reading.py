@@ -1,6 +1,7 @@
 """Time and peak memory of reading the generated click log in each format, each in a process of its own."""
 
 import argparse
+import gzip
 import json
 import shutil
 import struct
@@ -40,7 +41,9 @@ def write(form: str, rows: int, path: Path) -> None:
         else:
             head, body = frame.to_csv(index=False, quoting=int(form == "quoted.csv")).encode().split(b"\n", 1)
             head += b"\n"
-        with pa.output_stream(path, compression="gzip" if form.endswith(".gz") else None) as out:
+        if form.endswith(".gz"):
+            head, body = gzip.compress(head), gzip.compress(body, 6)
+        with path.open("wb") as out:
             for part in [head, *[body] * repeats]:
                 out.write(part)
 

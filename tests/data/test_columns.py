@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from widedeep.data.columns import CellError, as_read, convert
@@ -160,3 +160,28 @@ def test_a_unit_can_be_named():
 def test_what_is_no_time_is_placed(cell):
     row, problem = refusal(["2024-01-01", "2024-01-01", cell], TIME)
     assert row == 2 and f"{cell!r} is not a time" in problem
+
+
+def test_a_spreadsheet_s_dates_are_not_taken_for_seconds():
+    assert "spreadsheet or seconds" in refusal(["45376", "45376.5"], TIME)[1]
+    assert converted(["45376", "45376.5"], TIME, time_format="spreadsheet") == [MIDNIGHT, MIDNIGHT + 43200]
+    assert converted(["45376"], TIME, time_format="seconds") == converted(["45376", "7"], TIME)[:1] == [45376]
+
+
+@given(st.lists(st.floats(allow_nan=False).filter(lambda number: not number.is_integer())))
+@example([1e-5, 0.00012, 12345678901.5, 9999999999.5, 1.5e300, float("inf")])
+def test_a_stored_float_is_the_text_that_python_writes(numbers):
+    assert converted(pa.array(numbers, pa.float64()), TEXT) == list(map(repr, numbers))
+
+
+def test_a_large_float32_gains_no_digits():
+    assert converted(pa.array([1.5e10, 1e-7], pa.float32()), TEXT) == ["15000000000", "1e-07"]
+
+
+def test_a_number_that_the_reader_has_rewritten_is_not_rewritten_again():
+    assert converted(["−1.234"], NUMBER, decimal=",") == [-1.234]
+
+
+@pytest.mark.parametrize("kind", [NUMBER, TIME])
+def test_a_column_without_a_value(kind):
+    assert converted(["", "NA"], kind) == converted(pa.nulls(2), kind) == [None, None]

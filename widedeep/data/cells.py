@@ -33,6 +33,14 @@ def characters(cells: pa.Array) -> bytes:
     return data[first:last].to_pybytes() if last > first else b""
 
 
+def cast_or_none(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    try:
+        cells[:64].cast(kind)  # A cast that fails is slow, as it words an error for every cell, so a few go first.
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
 def any_true(mask: pa.Array) -> bool:
     return bool(pc.any(mask).as_py())  # `true_count` can crash pyarrow 10.
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widedeep.data.cells import CellError, any_true, characters, first_refused, without_missing
+from widedeep.data.cells import CellError, any_true, cast_or_none, characters, first_refused, without_missing
 from widedeep.data.texts import spelled_out
 
 _SPACES = " \u00a0\u202f'’"
@@ -35,21 +35,18 @@ def as_numbers(cells: pa.Array, column: str, missing: Sequence[str], decimal: st
 
 def _parse(cells: pa.Array, column: str, missing: Sequence[str], decimal: str | None) -> pa.Array:
     present = without_missing(cells, missing)
-    # A cast that fails is slow, as it words an error for every cell, so a few cells go first.
-    with suppress(pa.ArrowInvalid):
-        present[:64].cast(pa.float64())
-        return present.cast(pa.float64())
-    marks = {decimal} if decimal else decimal_marks(present) if b"," in characters(present) else {"."}
-    if len(marks) == 1:
-        present = plain_numbers(present, *marks)
-    present = pc.replace_substring_regex(pc.replace_substring(present, "−", "-"), r"^\+([\d.])", r"\1")
+    if (numbers := cast_or_none(present, pa.float64())) is not None:
+        return numbers
+    present = pc.replace_substring_regex(pc.replace_substring(present, "−", "-"), r"^\+([\d.,])", r"\1")
     for word, digit in (("true", "1"), ("false", "0")):
         present = pc.if_else(pc.equal(pc.ascii_lower(present), word), digit, present)
-    try:
-        present[:64].cast(pa.float64())
-        return present.cast(pa.float64())
-    except pa.ArrowInvalid:
-        row = first_refused(len(present), lambda rows: present[rows].cast(pa.float64()))
+    # Without a comma, a point is a decimal point whatever the dialect says: the CSV reader has seen to that.
+    marks = {"."} if b"," not in characters(present) else {decimal} if decimal else decimal_marks(present)
+    if len(marks) == 1:
+        present = plain_numbers(present, *marks)
+    if (numbers := cast_or_none(present, pa.float64())) is not None:
+        return numbers
+    row = first_refused(len(present), lambda rows: present[rows].cast(pa.float64()))
     cell = cells[row].as_py()
     if not decimal and "," in cell and any(re.match(pattern, cell) for pattern in _WRITTEN_WITH.values()):
         problem = 'has a comma, and the other numbers do not settle what it means. Set data.decimal to "," or ".".'

@@ -1,5 +1,7 @@
 """Cells of any stored type as text, such that a value reads the same from every format."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,8 +26,8 @@ def as_text(cells: pa.Array, column: str, separator: str | None = None) -> pa.Ar
 def one_spelling(text: pa.Array) -> pa.Array:
     """Undo what writing an integer or a boolean as text may have added. The transform graph does the same."""
     found = characters(text)
-    if b"." in found and any_true(pc.ends_with(text, ".0")):
-        text = pc.if_else(pc.match_substring_regex(text, DIGITS_AS_FLOAT), pc.replace_substring(text, ".0", ""), text)
+    if b"." in found and any_true(suspects := pc.ends_with(text, ".0")):
+        text = _with(text, suspects, lambda few: pc.replace_substring_regex(few, DIGITS_AS_FLOAT, r"\1"))
     for word in BOOLEAN_SPELLINGS:
         if word[:1].encode() in found and word.encode() in found:
             text = pc.if_else(pc.equal(text, word), word.lower(), text)
@@ -72,15 +74,26 @@ def _cast_to_text(cells: pa.Array, column: str) -> pa.Array:
         raise CellError(max(first_true(cells.is_valid()), 0), column, problem) from None
 
 
+def _with(text: pa.Array, mask: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Applies a slow `change` to the masked cells alone, and to each distinct one once."""
+    distinct = text.filter(mask).dictionary_encode()
+    return pc.replace_with_mask(text, mask, change(distinct.dictionary).take(distinct.indices))
+
+
 def _floats_to_text(cells: pa.Array) -> pa.Array:
+    """As Python writes them, which is how most CSV files have them, but whole numbers as integers: they may be IDs."""
     values = cells.to_numpy(zero_copy_only=False)
     values = values.astype(np.float32) if values.dtype == np.float16 else values
-    text = pa.array(values, from_pandas=False, mask=np.isnan(values)).cast(pa.string())
-    # Arrow gives a long whole number an exponent, but it may be an ID.
-    long = (np.abs(values) >= 1e9) & (np.abs(values) < 2.0**63) & (values == np.floor(values))
-    if not long.any():
-        return text
-    return pc.if_else(pa.array(long), pa.array(np.where(long, values, 0).astype(np.int64)).cast(pa.string()), text)
+    text = pa.array(values, from_pandas=True).cast(pa.string())
+    extreme = (np.abs(values) >= 1e10) | ((np.abs(values) < 1e-4) & (values != 0))
+    return _with(text, pa.array(extreme), _extremes_to_text) if extreme.any() else text
+
+
+def _extremes_to_text(shortest: pa.Array) -> pa.Array:
+    values = shortest.cast(pa.float64()).to_numpy()
+    whole = (np.abs(values) < 2.0**63) & (values == np.floor(values))
+    text = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
+    return pc.replace_with_mask(text, pa.array(~whole), pa.array(values[~whole].astype(str), pa.string()))
 
 
 def _decimals_to_text(cells: pa.Array) -> pa.Array:

@@ -1,18 +1,18 @@
 """Cells as times: epoch numbers, ISO 8601, the usual spellings of a date, and native timestamps."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widedeep.data.cells import CellError, first_true, without_missing
+from widedeep.data.cells import CellError, cast_or_none, first_true, without_missing
 from widedeep.data.texts import as_text
 from widedeep.errors import InputError
-from widedeep.spec.dialect import DATE_ORDERS, TICKS_PER_SECOND
+from widedeep.spec.dialect import DATE_ORDERS, SPREADSHEET, TICKS_PER_SECOND
 
 _TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_SERIAL_OF_1970, _SERIAL_OF_2000, _SERIAL_OF_2050 = 25569, 36526, 54789
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
 _CLOCK = (
@@ -56,14 +56,15 @@ def date_order(cells: pa.Array) -> str | None:
 
 def _parse(values: pa.Array, column: str, time_format: str | None) -> np.ndarray:
     """NaN for a value that is no time."""
+    if not len(values):
+        return np.empty(0)
     if time_format and "%" in time_format:
         seconds = _by_pattern(values, time_format)
         return np.where(np.isnan(seconds), _iso(values), seconds) if np.isnan(seconds).any() else seconds
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            values[:16].cast(kind)  # A cast that fails is slow, so a few values go first.
-            return _native(values.cast(kind))
-    seconds = _epochs(values, time_format)
+        if (times := cast_or_none(values, kind)) is not None:
+            return _native(times)
+    seconds = _epochs(values, column, time_format)
     values = pc.ascii_lower(values)
     for date in _DATES:
         left = np.flatnonzero(np.isnan(seconds))
@@ -100,11 +101,16 @@ def _by_pattern(values: pa.Array, pattern: str) -> np.ndarray:
         raise InputError(f"data.time_format: {error}. Give a strptime pattern.") from None
 
 
-def _epochs(values: pa.Array, unit: str | None) -> np.ndarray:
+def _epochs(values: pa.Array, column: str, unit: str | None) -> np.ndarray:
     is_number = pc.match_substring_regex(values, r"^-?\d+(\.\d*)?([eE][-+]?\d\d?)?$")
     numbers = pc.if_else(is_number, values, "nan").cast(pa.float64()).to_numpy()
     if unit in TICKS_PER_SECOND:
         return numbers / TICKS_PER_SECOND[unit]
+    if unit == SPREADSHEET:
+        return np.round((numbers - _SERIAL_OF_1970) * 86400, 3)
+    if ((numbers >= _SERIAL_OF_2000) & (numbers < _SERIAL_OF_2050)).all():
+        problem = f"may be a spreadsheet's count of days. Set data.time_format to {SPREADSHEET} or seconds."
+        raise CellError(0, column, f"{values[0].as_py()!r:.60} {problem}")
     if pc.all(pc.match_substring_regex(values, r"^(19|20)\d{6}(\d{6})?$")).as_py():
         dates = _seconds(_parts(pc.replace_substring_regex(values, r"^(\d{8})(\d{6})$", r"\1t\2"), _DATES[-1]))
         if not np.isnan(dates).any():

@@ -8,6 +8,7 @@ from widedeep.spec.section import Section, Texts, mistake
 
 MAX_COLUMNS = 10_000
 DATE_ORDERS = ("day_first", "month_first")
+SPREADSHEET = "spreadsheet"
 TICKS_PER_SECOND = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 
@@ -43,7 +44,8 @@ class Dialect(Section):
     """The decimal mark in CSV files. By default, the one that each file's numbers show."""
     time_format: str | None = None
     """How times are written, where they do not show it: `day_first`, `month_first`, `seconds`, `milliseconds`,
-    `microseconds`, `nanoseconds`, or a `strptime` pattern such as `"%d/%m/%y %H:%M"`."""
+    `microseconds`, `nanoseconds`, `spreadsheet` (days since 1900), or a `strptime` pattern such as
+    `"%d/%m/%y %H:%M"`."""
 
     @field_validator("columns")
     @classmethod
@@ -73,7 +75,7 @@ class Dialect(Section):
     @field_validator("time_format")
     @classmethod
     def _known_time_format(cls, name: str | None) -> str | None:
-        words = (*DATE_ORDERS, *TICKS_PER_SECOND)
+        words = (*DATE_ORDERS, *TICKS_PER_SECOND, SPREADSHEET)
         if name is not None and name not in words and "%" not in name:
             raise mistake(f'give {", ".join(words)} or a pattern such as "%d/%m/%Y %H:%M". Got {name!r:.60}.')
         return name

@@ -16,6 +16,9 @@ SEPARATORS = "\t;,|"
 """Where two fit alike, the first wins: a comma in a name is likelier than a tab."""
 
 
+_FEW_LINES = 10
+
+
 @dataclass(frozen=True)
 class Header:
     separator: str
@@ -41,16 +44,23 @@ class _Record:
 def read_header(source: Source, wanted: Collection[str]) -> Header | None:
     """None for a file without a line."""
     offset, lines = text.top(source)
-    dialect, start = source.dialect, b"".join(lines)
+    dialect, start, asked = source.dialect, b"".join(lines), set(map(folded, wanted))
     separators = dialect.separator or [mark for mark in SEPARATORS if mark == "\t" or mark.encode() in start]
-    readings = {mark: records for mark in separators if (records := _records(lines, offset, mark, dialect.quotes))}
+    # Most files start with the very header that is asked for, and then a few rows tell the rest.
+    for some in (lines[:_FEW_LINES], lines):
+        readings = {mark: records for mark in separators if (records := _records(some, offset, mark, dialect.quotes))}
+        plain = {
+            mark: records for mark, records in readings.items() if _starts_plainly(records, asked, dialect.columns)
+        }
+        if plain:
+            readings = plain
+            break
     if not readings:
         if lines and start.strip(SEPARATORS.encode() + b' "\r\n'):
             raise InputError(f"{text.place_of(source, offset)}: this is not a row of CSV. Check the file's format.")
         return None
     if dialect.columns:
         return _named_by_the_spec(source, dialect.columns, readings, offset)
-    asked = set(map(folded, wanted))
     found = {mark: _likeliest_header(records, asked) for mark, records in readings.items()}
 
     def fit(mark: str) -> tuple[int, bool, int]:
@@ -70,6 +80,12 @@ def read_header(source: Source, wanted: Collection[str]) -> Header | None:
             )
     require_few_columns(len(header.cells), source.file)
     return _fitted(separator, header.cells, header.end, records[index + 1 :])
+
+
+def _starts_plainly(records: list[_Record], asked: set[str], columns: list[str] | None) -> bool:
+    if columns:
+        return all(len(record.cells) == len(columns) > 1 for record in records)
+    return len(asked) > 1 and len(records) > 2 and asked.issubset(map(folded, records[0].cells))
 
 
 def _records(lines: list[bytes], offset: int, separator: str, quotes: bool) -> list[_Record]:
