@@ -114,6 +114,7 @@ def test_what_limits_a_comparison_is_said(tmp_path):
     rows, settings["features"] = rows.drop(columns="extra"), features("fresh", "old")
     lacking = run(tmp_path, rows[6000:], rows[4000:6000], label={"column": "rating", "at_least": 4}, **settings)
     assert said(lacking, "reads 'extra', which the eval files lack")
+    assert said(lacking, "have lost 'extra', so eval rows that version 1 trained on cannot be recognised")
     assert 0.5 < lacking.metrics.comparison.baseline_auc < overlapping.metrics.comparison.baseline_auc
 
 

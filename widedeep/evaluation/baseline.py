@@ -10,7 +10,7 @@ from widedeep.data.columns import CellError
 from widedeep.data.examples import LABEL, Shard, column_names
 from widedeep.data.labels import Labeller
 from widedeep.data.names import match_names
-from widedeep.data.provenance import trained_on
+from widedeep.data.provenance import lost_columns, trained_on
 from widedeep.errors import listed
 from widedeep.evaluation.absolute import finite_rows
 from widedeep.evaluation.comparison import BaselineScores
@@ -66,6 +66,11 @@ class Baseline:
         available = match_names(features, column_names(examples, "eval"))
         if lacking := [column for column in features if column not in available]:
             notes.append(f"{name} reads {listed(lacking)}, which the eval files lack, so it was scored as missing.")
+        if fair.any() and (lost := lost_columns(examples, self.kept)):
+            notes.append(
+                f"The files have lost {listed(lost)}, so eval rows that version {self.version} trained on cannot be "
+                "recognised. If there are any, they flatter it."
+            )
         return BaselineScores(self.version, scores, fair), notes
 
 

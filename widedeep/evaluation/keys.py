@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from widedeep.data import key_counts
 from widedeep.data.tokens import canonical_tokens
 from widedeep.preprocessing.tensors import string_tensor
 from widedeep.preprocessing.tokens import fingerprint
@@ -25,5 +26,4 @@ def keys_of(tokens: pa.Array) -> np.ndarray:
 
 def find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The place of each key in the sorted `known`, or its length for a key that is not in it."""
-    places = np.searchsorted(known, keys)
-    return np.where(np.append(known, EMPTY - 1)[places] == keys, places, len(known))
+    return np.where(*key_counts.find(keys, known), len(known))
