@@ -9,11 +9,13 @@ import pyarrow.compute as pc
 
 SKETCH_POINTS = 20_000
 UNGROUPED_TOKENS = 500_000
+MAX_TOKEN_BYTES = 10**9
+"""Of one table's tokens. Two such tables still fit in one Arrow array, whose text ends at 2 GiB."""
 
 
 @dataclass(frozen=True)
 class TokenCounts:
-    """How often each token occurs. Past `limit` distinct tokens it gives up, so that its memory is bounded."""
+    """How often each token occurs. Past `limit` tokens or `MAX_TOKEN_BYTES` it gives up, which bounds its memory."""
 
     parts: tuple[pa.Table, ...]
     limit: int = sys.maxsize
@@ -27,6 +29,8 @@ class TokenCounts:
         if self.overflowed or other.overflowed:
             return TokenCounts((), self.limit)
         both = TokenCounts(self.parts + other.parts, self.limit)
+        if token_bytes(*both.parts) > MAX_TOKEN_BYTES:
+            return TokenCounts((), self.limit)
         # Regrouping only once the newcomers outweigh the first part keeps the total work linear.
         if sum(map(len, both.parts)) <= max(3 * len(both.parts[0]), min(self.limit, UNGROUPED_TOKENS)):
             return both
@@ -40,6 +44,10 @@ class TokenCounts:
     def table(self) -> pa.Table:
         """The columns `token` and `count`, a row per token."""
         return self.parts[0] if len(self.parts) == 1 else sum_by_token(pa.concat_tables(self.parts))
+
+
+def token_bytes(*counts: pa.Table) -> int:
+    return sum(table["token"].nbytes for table in counts)
 
 
 def sum_by_token(counts: pa.Table) -> pa.Table:

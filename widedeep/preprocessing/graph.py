@@ -25,17 +25,18 @@ BAG_KEYS, MEMBERS = "keys/", "members/"
 
 
 def build_graph(spec: Spec, analysis: Analysis, assets: Path) -> tf.Module:
-    """A module with two ways into the same ops. Writes its asset files into `assets`.
+    """A module with three ways into the same ops. Writes its asset files into `assets`.
 
-    `transform_fn` maps raw features to what the layout describes. It calls `encode`, which takes the indexed
+    `from_raw` maps raw features to what the layout describes. It calls `encode`, which takes the indexed
     form of the features, gives its tensors with the fields first, and also gives the keys.
+    `transform_fn` is `from_raw` under the name, and with the types, that TensorFlow Transform expects.
     """
     module = tf.Module()
     module.resources = [resource for encoder in analysis.encoders for resource in encoder.create_resources(assets)]
     module.encode = tf.function(
         lambda inputs: _encode(analysis, inputs), input_signature=[indexed_signature(spec)], autograph=False
     )
-    module.transform_fn = tf.function(
+    module.from_raw = module.transform_fn = tf.function(
         lambda raw: by_row(module.encode(index_tensors(raw, spec)), analysis.layout),
         input_signature=[raw_signature(spec)],
         autograph=False,

@@ -1,5 +1,6 @@
 """The pass over the examples that profiles both splits."""
 
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -10,9 +11,10 @@ from upath import UPath
 from widedeep.data.examples import LABEL, SPLITS, Shard, shards
 from widedeep.data.statistics.profile import Profile, TopTokens
 from widedeep.data.statistics.spilling import count_on_disk
-from widedeep.data.summaries import NumberSketch, TokenCounts, float_array, sum_by_token
+from widedeep.data.summaries import MAX_TOKEN_BYTES, NumberSketch, TokenCounts, float_array, sum_by_token, token_bytes
 from widedeep.data.tokens import canonical_tokens, first_elements, list_elements
 from widedeep.engine import Engine
+from widedeep.errors import InputError
 from widedeep.spec import Spec
 from widedeep.spec.column_types import TIME
 from widedeep.spec.features import TokenList, Tokens
@@ -31,28 +33,42 @@ def profile_splits(spec: Spec, examples: UPath, engine: Engine, scratch: UPath) 
         for name in spec.features_of(Tokens):
             counts, limit = summary["tokens"].pop(name), _limit(spec, name)
             if counts.overflowed:
-                count = partial(_count_shard, spec, name)
-                tokens[name] = count_on_disk(count, pieces[split], summary["entries"][name], limit, engine, scratch)
+                count, (entries, size) = partial(_count_shard, spec, name), summary["sizes"][name].tolist()
+                tokens[name] = count_on_disk(count, pieces[split], entries, size, limit, engine, scratch)
             else:
                 tokens[name] = TopTokens.of(counts.table(), limit)
+        _require_room(spec, tokens)
         profiles[split] = Profile(summary["rows"], tokens, summary["numbers"])
     return profiles
+
+
+def _require_room(spec: Spec, tokens: dict[str, TopTokens]) -> None:
+    sizes: Counter[str] = Counter()
+    for name, feature in spec.features_of(Tokens).items():
+        table = feature.share or name
+        sizes[table] += token_bytes(tokens[name].counts)
+        if tokens[name].too_long or sizes[table] > MAX_TOKEN_BYTES:
+            raise InputError(
+                f"features.{name}: its most frequent distinct values hold more than {MAX_TOKEN_BYTES / 1e9:g} GB of "
+                "text, the most for one vocabulary. Put a short ID or a digest in their place, or remove the feature."
+            )
 
 
 def _summarise(spec: Spec, job: tuple[str, Shard]) -> dict[str, Any]:
     split, shard = job
     table = shard.read([*spec.features, LABEL])
-    tokens, entries, numbers = {}, {}, {LABEL: NumberSketch.of(table[LABEL].to_numpy())}
+    tokens, sizes, numbers = {}, {}, {LABEL: NumberSketch.of(table[LABEL].to_numpy())}
     for name, feature in spec.features.items():
         if isinstance(feature, Tokens):
             counts, lengths = _count_tokens(table[name].combine_chunks(), feature, spec.data.missing)
-            tokens[name], entries[name] = TokenCounts((counts,), _limit(spec, name)), len(counts)
+            tokens[name] = TokenCounts((counts,), _limit(spec, name))
+            sizes[name] = np.array([len(counts), token_bytes(counts)])
             if lengths is not None:
                 numbers[name] = NumberSketch.of(lengths)
         else:
             column = table[name]
             numbers[name] = NumberSketch.of(column.to_numpy() if feature.column_type == TIME else float_array(column))
-    return {split: {"rows": len(table), "tokens": tokens, "entries": entries, "numbers": numbers}}
+    return {split: {"rows": len(table), "tokens": tokens, "sizes": sizes, "numbers": numbers}}
 
 
 def _count_shard(spec: Spec, name: str, shard: Shard) -> pa.Table:

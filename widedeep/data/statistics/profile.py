@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from widedeep.data.summaries import NumberSketch, most_frequent
+from widedeep.data.summaries import MAX_TOKEN_BYTES, NumberSketch, most_frequent, token_bytes
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,21 @@ class TopTokens:
 
     def __add__(self, other: "TopTokens") -> "TopTokens":
         """For two parts of a column that have no token in common."""
+        counts = most_frequent(pa.concat_tables([self.counts, other.counts]), self.limit)
+        too_long = self.too_long or other.too_long or token_bytes(counts) > MAX_TOKEN_BYTES
         return TopTokens(
-            most_frequent(pa.concat_tables([self.counts, other.counts]), self.limit),
+            counts.schema.empty_table() if too_long else counts,
             self.distinct + other.distinct,
             self.total + other.total,
             self.missing + other.missing,
             self.characters + other.characters,
             self.limit,
         )
+
+    @property
+    def too_long(self) -> bool:
+        """Whether `counts` was given up, because its tokens passed `MAX_TOKEN_BYTES`."""
+        return self.distinct > 0 and not len(self.counts)
 
 
 @dataclass(frozen=True)

@@ -18,19 +18,21 @@ from widedeep.data.statistics.profile import TopTokens
 from widedeep.data.summaries import sum_by_token
 from widedeep.engine import Engine
 
-GROUP_ENTRIES = 1_000_000
+GROUP_ENTRIES, GROUP_BYTES = 1_000_000, 1 << 26
 
 
 def count_on_disk(
     count: Callable[[Shard], pa.Table],
     shards: Sequence[Shard],
     entries: int,
+    size: int,
     limit: int,
     engine: Engine,
     scratch: UPath,
 ) -> TopTokens:
-    """The `limit` most frequent tokens. `count` gives a shard's counts, which have `entries` rows in all."""
-    folder, groups = scratch / f".counts-{uuid.uuid4().hex}", -(-entries // GROUP_ENTRIES)
+    """The `limit` most frequent tokens. `count` gives a shard's counts, in all `entries` rows of `size` bytes."""
+    folder = scratch / f".counts-{uuid.uuid4().hex}"
+    groups = max(-(-entries // GROUP_ENTRIES), -(-size // GROUP_BYTES))
     folder.mkdir(parents=True)
     try:
         engine.map_reduce("Spill", partial(_spill, count, groups, folder), shards)
