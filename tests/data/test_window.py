@@ -132,7 +132,8 @@ def test_the_store_and_the_examples_need_not_be_on_a_disk(logs):
 
 def test_a_damaged_or_unfinished_entry_is_not_used(logs, store):
     first, second, _ = ingested(logs, WINDOW, store=store).made.entries
-    next((store.folder / first).glob("*.parquet")).write_bytes(b"cut")
+    part = next((store.folder / first).glob("*.parquet"))
+    part.write_bytes(bytes(part.stat().st_size))
     (store.folder / second / "day.json").write_text('{"par')
     examples = ingested(logs, WINDOW, store=store)
     assert (examples.made.days_read, days(examples)) == (2, [["3", "4"], ["5"]])

@@ -22,6 +22,12 @@ def is_entry(name: str) -> bool:
     return bool(re.fullmatch(r"\d{4}-\d\d-\d\d-[0-9a-f]{16}-[0-9a-f]{8}", name))
 
 
+def _state(part: UPath) -> list[float]:
+    """Without the change time, which each new link to the part moves."""
+    status = part.stat()
+    return [status.st_size, status.st_mtime]
+
+
 @dataclass(frozen=True)
 class DayStore:
     """An entry's name holds its day and a digest of all that it depends on. It counts once it has a manifest."""
@@ -46,7 +52,7 @@ class DayStore:
             entry = manifest.parent
             try:
                 noted = json.loads(manifest.read_bytes())
-                if all((entry / name).stat().st_size == size for name, _, size in noted["parts"]):
+                if all(_state(entry / name) == state for name, _, state in noted["parts"]):
                     parts = tuple(Part(entry / name, rows) for name, rows, _ in noted["parts"])
                     return entry, Converted(parts, noted["negatives"], noted["example_types"])
             except (OSError, ValueError):
@@ -58,5 +64,5 @@ class DayStore:
         return self.folder / f"{key}-{uuid.uuid4().hex[:8]}"
 
     def seal(self, entry: UPath, converted: Converted) -> None:
-        parts = [(part.file.name, part.rows, part.file.stat().st_size) for part in converted.parts]
+        parts = [(part.file.name, part.rows, _state(part.file)) for part in converted.parts]
         (entry / _MANIFEST).write_text(json.dumps(vars(converted) | {"parts": parts}))

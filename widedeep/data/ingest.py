@@ -24,7 +24,6 @@ from widedeep.data.examples import (
 )
 from widedeep.data.labels import class_problem, require_one_negative
 from widedeep.data.sources import Source, sources_of
-from widedeep.data.sources import source_fingerprint as source_fingerprint
 from widedeep.data.splits import divide, place
 from widedeep.engine import Engine, merge_all
 from widedeep.errors import InputError, listed
