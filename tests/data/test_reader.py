@@ -142,3 +142,11 @@ def test_no_format_imports_tensorflow(tmp_path):
         "print(len(reader.sample(files.find_files(sys.argv[1]), Dialect(), 99)), 'tensorflow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True) == f"{len(WRITERS)} False\n"
+
+
+def test_a_file_that_vanishes_after_its_rows_are_read(tmp_path):
+    file = write(tmp_path / "log.csv", "a,b\n1,x\n")
+    (piece,) = pieces(file)
+    file.unlink()
+    with pytest.raises(InputError, match="vanished while it was being read"):
+        piece.example_types(["a"])

@@ -1,14 +1,16 @@
 """From a format's batches to tables with the spec's names and types."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import pyarrow as pa
 
 from widedeep.data.columns import CellError, convert
 from widedeep.data.files import partition_keys, require_unchanged
-from widedeep.data.formats import format_of
+from widedeep.data.formats import csv, format_of
 from widedeep.data.formats.source import Batch, Source, require_few_columns
 from widedeep.data.names import folded, match_names
 from widedeep.errors import InputError, did_you_mean
@@ -16,16 +18,11 @@ from widedeep.spec.column_types import TEXT, ColumnType
 from widedeep.spec.dialect import Dialect
 
 
-def batches_of(source: Source, wanted: Mapping[str, ColumnType], required: bool = True) -> Iterator[Batch]:
-    """The source's rows as stored, with its folders' keys, and the wanted columns named as the spec names them."""
-    source = replace(source)  # What it keeps of the file goes with this copy.
+@contextmanager
+def watching(source: Source) -> Iterator[Source]:
+    """Guards every use of a file: if it changes or vanishes meanwhile, that is the error, whatever came of it."""
     try:
-        format, keys = format_of(source), partition_keys(source.file)
-        for batch in format.batches(source, wanted) if source.stamp.size else ():
-            table = _named(_with_keys(batch.table, keys), wanted, source)
-            if required and not format.SPARSE:
-                require_columns(wanted, table.column_names, source)
-            yield Batch(table, batch.place)
+        yield replace(source)  # What it keeps of the file goes with this copy.
     except Exception as error:
         require_unchanged(source.file, source.stamp)
         if isinstance(error, OSError):
@@ -34,14 +31,30 @@ def batches_of(source: Source, wanted: Mapping[str, ColumnType], required: bool 
     require_unchanged(source.file, source.stamp)
 
 
-def require_columns(wanted: Iterable[str], present: Iterable[str], source: Source) -> None:
+def batches_of(source: Source, wanted: Mapping[str, ColumnType], required: bool = True) -> Iterator[Batch]:
+    """The source's rows as stored, with its folders' keys, and the wanted columns named as the spec names them."""
+    with watching(source) as watched:
+        format, keys = format_of(watched), partition_keys(source.file)
+        for batch in format.batches(watched, wanted) if source.stamp.size else ():
+            table = _named(_with_keys(batch.table, keys), wanted, source)
+            if required and not format.SPARSE:
+                require_columns(wanted, table.column_names, source, format is csv and not source.dialect.columns)
+            yield Batch(table, partial(_place, source, batch.place))
+
+
+def _place(source: Source, place: Callable[[int], str], row: int) -> str:
+    with watching(source):
+        return place(row)
+
+
+def require_columns(wanted: Iterable[str], present: Iterable[str], source: Source, by_header: bool = False) -> None:
     names = dict.fromkeys(present)
     absent = [name for name in wanted if name not in names]
     if not absent:
         return
     others = [name for name in names if name not in wanted]
     remedy = did_you_mean(absent[0], others or names)
-    if len(others) == len(names) and not format_of(source).SPARSE and not source.dialect.columns:
+    if by_header and len(others) == len(names):
         remedy += " For a CSV file without a header, set data.columns; for an unusual separator, data.separator."
     raise InputError(f"{source.file} has no column {absent[0]!r}. {remedy}")
 

@@ -4,7 +4,6 @@ import glob
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -12,6 +11,7 @@ from urllib.parse import unquote
 from upath import UPath
 
 from widedeep.errors import InputError
+from widedeep.folders import is_local, reaching
 
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "last_modified", "created")
 
@@ -23,13 +23,9 @@ class Stamp(NamedTuple):
     version: str
 
 
-def is_local(path: UPath) -> bool:
-    return path.protocol in ("", "file", "local")
-
-
 def find_files(location: str) -> list[UPath]:
     """The data files of a file, folder or glob, in name order."""
-    with _reaching(location):
+    with reaching(location):
         path = UPath(location)
         path.fs.invalidate_cache()
         if path.is_file():
@@ -68,20 +64,9 @@ def _is_bookkeeping(name: str) -> bool:
     return hidden or name.endswith((".crc", "_$folder$")) or name.lower() in ("thumbs.db", "desktop.ini")
 
 
-@contextmanager
-def _reaching(location: object) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise InputError(f"Cannot read {location}: its store needs a package. {error}") from None
-    except Exception as error:  # Each store's client has errors of its own.
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {location}: {cause}. Check the path and your access to it.") from None
-
-
 def stamp_of(file: UPath) -> Stamp:
     """On a disk, an edit moves the change time, which no tool sets back. A store's ETag comes from its listing."""
-    with _reaching(file):
+    with reaching(file):
         if is_local(file):
             status = os.stat(file.path)
             return Stamp(status.st_size, repr((status.st_mtime_ns, status.st_ctime_ns, status.st_ino)))
@@ -96,7 +81,7 @@ def require_unchanged(file: UPath, stamp: Stamp) -> None:
     try:
         now = stamp_of(file)
     except InputError:
-        with _reaching(file):
+        with reaching(file):
             if file.exists():
                 raise
         raise InputError(f"{file} vanished while it was being read. {remedy}") from None

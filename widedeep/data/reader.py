@@ -11,12 +11,11 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from widedeep.data.batches import Typist, batches_of, placed, require_columns
+from widedeep.data.batches import Typist, batches_of, placed, require_columns, watching
 from widedeep.data.columns import CellError
-from widedeep.data.files import require_unchanged, stamp_of
+from widedeep.data.files import stamp_of
 from widedeep.data.formats import format_of, tfrecords
 from widedeep.data.formats.source import BLOCK_BYTES, BLOCK_CELLS, Batch, Source
-from widedeep.errors import InputError
 from widedeep.spec.column_types import TEXT, ColumnType
 from widedeep.spec.dialect import Dialect
 
@@ -42,10 +41,6 @@ class Piece:
         return tuple(source.file for source in self.sources)
 
     @property
-    def file(self) -> UPath:
-        return self.sources[0].file
-
-    @property
     def size(self) -> int:
         """Its bytes, as stored."""
         return sum(source.size for source in self.sources)
@@ -63,14 +58,14 @@ class Piece:
                 try:
                     consume(typist(group))
                 except CellError as error:
-                    for source in self.sources:
-                        require_unchanged(source.file, source.stamp)
                     raise placed(error, group) from None
 
     def example_types(self, names: Iterable[str]) -> dict[str, str]:
         """How TFRecords store these columns: "bytes", "float" or "int64". Empty for other formats."""
         wanted, types = dict.fromkeys(names, TEXT), dict[str, str]()
-        if format_of(replace(self.sources[0])) is tfrecords:
+        with watching(self.sources[0]) as first:
+            format = format_of(first)
+        if format is tfrecords:
             for batch in (batch for source in self.sources for batch in batches_of(source, wanted, required=False)):
                 stored = {field.name: tfrecords.EXAMPLE_TYPES.get(field.type) for field in batch.table.schema}
                 types = {name: kind for name in wanted if (kind := stored.get(name))} | types
@@ -98,7 +93,7 @@ class Piece:
                 if wanted.keys() <= seen.keys():
                     return
         if seen:
-            require_columns(wanted, seen, replace(self.whole_plan[0]))
+            require_columns(wanted, seen, self.whole_plan[0])
 
 
 def plan(files: Sequence[UPath], dialect: Dialect, skip_lines: int = 0, label: str | None = None) -> list[Piece]:
@@ -152,11 +147,10 @@ def _sources(
     sources = []
     for file in files:
         source = Source(file, stamp_of(file), dialect, skip_lines, label)
-        parts = parts_of(source.stamp.size)
-        try:
-            parts = parts if parts > 1 and format_of(source).can_split(source) else 1
-        except OSError as error:
-            raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None
+        parts = max(parts_of(source.stamp.size), 1)
+        if parts > 1:
+            with watching(source) as watched:
+                parts = parts if format_of(watched).can_split(watched) else 1
         sources += [replace(source, part=part, parts=parts, learned={}) for part in range(parts)]
     return sources
 

@@ -12,8 +12,9 @@ from typing import Any
 import pyarrow as pa
 from upath import UPath
 
-from widedeep.data.files import Stamp, is_local
+from widedeep.data.files import Stamp
 from widedeep.errors import InputError
+from widedeep.folders import is_local
 from widedeep.spec.dialect import MAX_COLUMNS, Dialect
 
 BLOCK_BYTES = 4 << 20
