@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections import Counter
 
 from widedeep.errors import InputError
@@ -22,3 +23,11 @@ def die_once(marker, piece):
         marker.touch()
         os.kill(os.getpid(), signal.SIGKILL)
     return count(piece)
+
+
+def interrupt_and_wait(release, piece):
+    if piece == 0:
+        time.sleep(0.1)
+        os.kill(os.getpid(), signal.SIGINT)
+    while not release.exists():
+        time.sleep(0.01)

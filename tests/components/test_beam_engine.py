@@ -10,7 +10,7 @@ import psutil
 import pytest
 from upath import UPath
 
-from tests.components.beam_work import count, die_once, refuse
+from tests.components.beam_work import count, die_once, interrupt_and_wait, refuse
 from tests.pipeline.dask_cluster import dask_cluster
 from tests.pipeline.support import free_port, wait_until
 from widedeep.components import beam_watch
@@ -81,3 +81,14 @@ def test_a_dask_scheduler_that_is_down_is_explained(tmp_path):
     flags = ["--runner=DaskRunner", f"--dask_client_address=127.0.0.1:{free_port()}", "--dask_connection_timeout=1"]
     with pytest.raises(InputError, match="Cannot reach the Dask scheduler"):
         engine(tmp_path, beam_args=flags).map_reduce("Count", count, PIECES)
+
+
+def test_in_process_ctrl_c_does_not_wait_for_the_pieces(tmp_path):
+    assert engine(tmp_path).map_reduce("Count", count, PIECES)["processes"] == {os.getpid(): len(PIECES)}
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            engine(tmp_path).map_reduce("Wait", partial(interrupt_and_wait, tmp_path / "released"), PIECES)
+    finally:
+        (tmp_path / "released").touch()
+        signal.signal(signal.SIGINT, usual)

@@ -143,3 +143,9 @@ def test_a_lost_report_or_store_is_made_again_and_pushes_nothing_new(tmp_path):
     assert Path(widedeep.run(spec, work).paths.report).exists()
     (work / "metadata.db").unlink()
     assert (widedeep.run(spec, work).version, version_folders(work)) == (1, [1])
+
+
+def test_the_calling_programs_arguments_are_its_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["train.py", "-v", "clicks.yaml"])
+    assert first_step(write_project(tmp_path), tmp_path / "work").outputs["examples"].properties["eval_rows"] == 2000
+    assert sys.argv == ["train.py", "-v", "clicks.yaml"]

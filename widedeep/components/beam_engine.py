@@ -32,8 +32,7 @@ class BeamEngine(Engine):
         super().__init__(min(THREADS, max(1, CORES // max(1, self._local_workers))))
 
     def map_reduce(self, name: str, work: Callable[[Piece], Summary], pieces: Sequence[Piece]) -> Summary:
-        if self._local_workers == 1 or not pieces:
-            # This process is the only worker, and setting Beam up would cost more than many a step.
+        if not pieces:
             return super().map_reduce(name, work, pieces)
         outcome = self._scratch / f".{name}-{uuid.uuid4().hex}"
         count = min(len(pieces), self._local_workers or MAX_ELEMENTS)
@@ -41,15 +40,20 @@ class BeamEngine(Engine):
         pipeline = beam.Pipeline(options=self._options)
         _ = (
             pipeline
-            | beam.Create([pickle.dumps(pieces[first::count]) for first in range(count)])
+            | beam.Create([pickle.dumps(pieces[first::count]) for first in range(count)], reshuffle=count > 1)
             | name >> beam.Map(_work_on, name, pickle.dumps(work), threads, str(outcome))
             | beam.CombineGlobally(_Merge()).without_defaults()
             | beam.Map(_store, str(outcome), _SUMMARY)
         )
         try:
-            run_watched(pipeline)
+            if self._local_workers == 1:  # This thread does the work, so progress and Ctrl-C reach it.
+                pipeline.run().wait_until_finish()
+            else:
+                run_watched(pipeline)
             return pickle.loads((outcome / _SUMMARY).read_bytes())
-        except Exception:
+        except Exception as failure:
+            if isinstance(failure.__context__, KeyboardInterrupt):  # Beam wraps it in a RuntimeError.
+                raise KeyboardInterrupt from None
             # Runners wrap a worker's exception or reduce it to text, so the user's error comes by file too.
             for file in outcome.glob("error-*"):
                 raise pickle.loads(file.read_bytes()) from None

@@ -2,7 +2,10 @@
 
 import json
 import shutil
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +59,7 @@ class Launch:
 
 def _check_beam_flags(flags: list[str]) -> None:
     try:
-        beam.Pipeline(argv=flags)
+        beam.Pipeline(argv=flags).options.get_all_options()
     except SystemExit:
         raise InputError("Beam cannot read a flag given with --beam-arg. The log's last line says which.") from None
     except (ValueError, ImportError) as error:
@@ -104,7 +107,7 @@ class _NodeLauncher(launcher.Launcher):
     def _execute(self, info: Any, contexts: list[Any], root: Path) -> None:
         folders = [Path(artifact.uri) for made in info.output_dict.values() for artifact in made]
         try:
-            with full_disk_explained(root):
+            with full_disk_explained(root), _without_arguments():
                 for folder in folders:
                     shutil.rmtree(folder, ignore_errors=True)
                     folder.mkdir(parents=True)
@@ -127,6 +130,16 @@ class _NodeLauncher(launcher.Launcher):
                 spec.CopyFrom(self._executor_spec)
                 del getattr(spec, field)[len(BEAM_DEFAULTS) :]
                 self._executor_spec: Any = spec
+
+
+@contextmanager
+def _without_arguments() -> Iterator[None]:
+    """TFX parses the calling program's arguments as flags of its own, and fails on a `-v`."""
+    arguments, sys.argv = sys.argv, sys.argv[:1]
+    try:
+        yield
+    finally:
+        sys.argv = arguments
 
 
 def _reusable(lineage: Lineage, cache_context: Any) -> Any:
