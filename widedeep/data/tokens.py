@@ -21,10 +21,21 @@ def missing_tokens(missing: Sequence[str]) -> list[str]:
 
 def list_elements(cells: pa.Array, separator: str, missing: Sequence[str]) -> tuple[pa.Array, np.ndarray]:
     """The canonical elements of separated lists, without padding or missing ones, and the row that each is from."""
+    elements, rows = indexed_elements(cells, separator, missing)
+    return elements.dictionary_decode(), rows
+
+
+def indexed_elements(cells: pa.Array, separator: str, missing: Sequence[str]) -> tuple[pa.DictionaryArray, np.ndarray]:
+    """The same as a dictionary array, so that each spelling is worked on once. The dictionary can repeat a token."""
     lists = pc.split_pattern(_blank(cells.fill_null(""), missing), separator)
-    elements = canonical_tokens(pc.ascii_trim_whitespace(lists.flatten()), missing)
-    present = pc.not_equal(elements, "")
-    return elements.filter(present), pc.list_parent_indices(lists).filter(present).to_numpy()
+    spelled = lists.flatten().dictionary_encode()
+    tokens = canonical_tokens(pc.ascii_trim_whitespace(spelled.dictionary), missing)
+    places, rows = spelled.indices.to_numpy(), pc.list_parent_indices(lists).to_numpy()
+    present = pc.not_equal(tokens, "").to_numpy(zero_copy_only=False)
+    if not present.all():
+        kept = present[places]
+        places, rows = places[kept], rows[kept]
+    return pa.DictionaryArray.from_arrays(places, tokens, safe=False), rows
 
 
 def first_elements(elements: pa.Array, rows: np.ndarray, max_length: int) -> tuple[pa.Array, np.ndarray]:

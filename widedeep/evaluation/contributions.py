@@ -57,11 +57,12 @@ def explain_rows(stored: Stored, scorer: Scorer, table: pa.Table) -> list[RowExp
     keys: list[list[tuple[float, KeyContribution]]] = [[] for _ in range(len(table))]
     for field in wide_fields(stored):
         weights, has_vocabulary = weight_matrix(stored, field), field.kind == "token" and not field.hashed
+        strengths = np.abs(weights).max(1)
         for found, row_ids, row_keys in zip(keys, ids[field.name], names[field.name], strict=True):
             for place, key in zip(row_ids, row_keys, strict=True):
                 weight, unknown = per_class(weights[place]), has_vocabulary and place == 0
                 contribution = KeyContribution(field=field.name, key=key, weight=weight, unknown=unknown)
-                found.append((-np.abs(weights[place]).max(), contribution))
+                found.append((-strengths[place], contribution))
     return [
         RowExplanation(
             row=row + 1,

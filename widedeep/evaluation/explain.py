@@ -32,6 +32,10 @@ class Explanation(BaseModel):
     notes: list[str] = []
 
 
+class _Enough(Exception):
+    """Ends the reading of a piece, which can be a whole large file."""
+
+
 class Explainer:
     """Each `add_` method adds its findings to `explanation`."""
 
@@ -68,14 +72,15 @@ class Explainer:
         parts: list[pa.Table] = []
 
         def keep(table: pa.Table) -> None:
-            if sum(map(len, parts)) <= limit:
-                parts.append(table.select(list(self._scorer.columns)))
-
-        for piece in pieces_at(location, self._spec.data):
-            piece.read(self._scorer.columns, keep)
+            parts.append(table.select(list(self._scorer.columns)))
             if sum(map(len, parts)) > limit:
-                self.explanation.notes.append(f"Only the first {limit:,} rows are explained. Raise --limit for more.")
-                break
+                raise _Enough
+
+        try:
+            for piece in pieces_at(location, self._spec.data):
+                piece.read(self._scorer.columns, keep)
+        except _Enough:
+            self.explanation.notes.append(f"Only the first {limit:,} rows are explained. Raise --limit for more.")
         if not sum(map(len, parts)):
             raise InputError(f"{location} has no rows to explain.")
         self.explanation.rows = explain_rows(self._stored, self._scorer, pa.concat_tables(parts).slice(0, limit))

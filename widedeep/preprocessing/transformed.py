@@ -12,6 +12,7 @@ from upath import UPath
 from widedeep.data.examples import LABEL, SPLITS, WEIGHT, Shard, part_file, shards, split_folder
 from widedeep.engine import Engine, merge
 from widedeep.preprocessing.artifact import load_transform
+from widedeep.preprocessing.batches import batches
 from widedeep.preprocessing.graph import LENGTHS
 from widedeep.preprocessing.layout import BAG, IDS, NUMBERS, Layout
 from widedeep.preprocessing.tally import tally
@@ -21,8 +22,7 @@ from widedeep.spec import Spec
 
 BLOCK_ROWS = 8192
 """The rows of a row group. In the train split each is a random sample of its shard."""
-BATCH_VALUES, VALUES_PER_BAG = 1 << 22, 100
-"""The graph takes about this many values at a time, so that many columns or long lists do not swell its memory."""
+BATCH_VALUES = 1 << 21
 
 Rows = dict[str, Any]
 """The transform's outputs and the label, for some rows: NumPy arrays, and a `pa.ListArray` for each bag."""
@@ -59,9 +59,8 @@ def _transform_shard(spec: Spec, transform: UPath, output: UPath, job: tuple[str
         list(dict.fromkeys([*spec.features, LABEL, *(weight_columns(spec.weight) if spec.weight else [])]))
     )
     layout, parts, tallies, slices = Layout.load(transform), [], None, None
-    step = BATCH_VALUES // (len(layout.fields) + VALUES_PER_BAG * len(layout.bags)) + 1
-    for start in range(0, len(table), step):
-        encoded = _encode(spec, transform, table.slice(start, step))
+    for batch in batches(table, spec, BATCH_VALUES):
+        encoded = _encode(spec, transform, batch)
         parts.append(_columns(encoded, layout))
         tallies = merge(tallies, tally(encoded, layout)) if split == "train" else None
     rows = pa.concat_tables(parts).append_column(LABEL, table[LABEL])

@@ -12,7 +12,7 @@ from widedeep.data.examples import LABEL, SPLITS, Shard, shards
 from widedeep.data.statistics.profile import Profile, TopTokens
 from widedeep.data.statistics.spilling import count_on_disk
 from widedeep.data.summaries import MAX_TOKEN_BYTES, NumberSketch, TokenCounts, float_array, sum_by_token, token_bytes
-from widedeep.data.tokens import canonical_tokens, first_elements, list_elements
+from widedeep.data.tokens import canonical_tokens, first_elements, indexed_elements
 from widedeep.engine import Engine
 from widedeep.errors import InputError
 from widedeep.spec import Spec
@@ -21,6 +21,8 @@ from widedeep.spec.features import TokenList, Tokens
 
 TOKENS_IN_MEMORY = 1_000_000
 """A column with more distinct tokens than this, and than its `max_tokens`, is counted on disk."""
+LIST_BYTES = 1 << 23
+"""Lists are split this much text at a time, since their elements take several times the room."""
 
 
 def profile_splits(spec: Spec, examples: UPath, engine: Engine, scratch: UPath) -> dict[str, Profile]:
@@ -79,13 +81,21 @@ def _count_shard(spec: Spec, name: str, shard: Shard) -> pa.Table:
 def _count_tokens(cells: pa.Array, feature: Tokens, missing: list[str]) -> tuple[pa.Table, np.ndarray | None]:
     """The canonical tokens' counts, and for a list the length of each cell."""
     if isinstance(feature, TokenList):
-        elements, rows = list_elements(cells, feature.separator, missing)
-        read, _ = first_elements(elements, rows, feature.max_length)
-        return TokenCounts.of(read).table(), np.bincount(rows, minlength=len(cells))
+        step = max(1, len(cells) * LIST_BYTES // max(1, cells.nbytes))
+        parts = [_count_elements(cells[at : at + step], feature, missing) for at in range(0, len(cells), step)]
+        return sum_by_token(pa.concat_tables([part[0] for part in parts])), np.concatenate([part[1] for part in parts])
     counts = TokenCounts.of(cells).table()
     spelled = counts["token"].combine_chunks()
     tokens = canonical_tokens(spelled, missing)
     return counts if tokens.equals(spelled) else sum_by_token(counts.set_column(0, "token", tokens)), None
+
+
+def _count_elements(cells: pa.Array, feature: TokenList, missing: list[str]) -> tuple[pa.Table, np.ndarray]:
+    elements, rows = indexed_elements(cells, feature.separator, missing)
+    read, _ = first_elements(elements, rows, feature.max_length)
+    counts = np.bincount(read.indices.to_numpy(), minlength=len(read.dictionary))
+    table = pa.table({"token": read.dictionary, "count": counts}).filter(counts > 0)
+    return table, np.bincount(rows, minlength=len(cells))
 
 
 def _limit(spec: Spec, name: str) -> int:
