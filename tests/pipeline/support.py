@@ -17,6 +17,8 @@ STEPS = [
     "Pusher",
     "Reporter",
 ]
+# The validator looks for drift from the served version, so it runs again after a push.
+BEFORE_TRAINING = [name for name in STEPS[:5] if name != "ExampleValidator"]
 
 
 def edit(spec, **sections):

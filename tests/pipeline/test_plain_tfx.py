@@ -4,29 +4,28 @@ import json
 from pathlib import Path
 
 import pytest
+from apache_beam.options.pipeline_options import StandardOptions
 from tfx.orchestration.beam.beam_dag_runner import BeamDagRunner
 from tfx.orchestration.kubeflow.v2.kubeflow_v2_dag_runner import KubeflowV2DagRunner, KubeflowV2DagRunnerConfig
 from tfx.orchestration.local.local_dag_runner import LocalDagRunner
 
 import widedeep
 from examples import plain_tfx
-from tests.pipeline.support import STEPS, edit, version_folders
+from tests.pipeline.support import BEFORE_TRAINING, STEPS, edit, version_folders
 from tests.support import click_log, write_project
 from widedeep.components.wiring import Served
 from widedeep.evaluation.summary import Summary
-from widedeep.options import BEAM_DEFAULTS
 
 
-@pytest.mark.parametrize(
-    "runner", [LocalDagRunner, lambda: BeamDagRunner(beam_orchestrator_args=BEAM_DEFAULTS)], ids=["local", "beam"]
-)
-def test_a_stock_runner_pushes_and_a_local_run_finds_that_result(tmp_path, pushed, runner):
+@pytest.mark.parametrize("runner", [LocalDagRunner, BeamDagRunner])
+def test_a_stock_runner_pushes_and_a_local_run_finds_that_result(tmp_path, pushed, runner, monkeypatch):
+    monkeypatch.setattr(StandardOptions, "DEFAULT_RUNNER", "FnApiRunner")  # Beam's own default downloads Prism.
     spec, work = write_project(tmp_path), tmp_path / "work"
     runner().run(widedeep.pipeline.build(spec, work))
     result = widedeep.run(spec, work)
     assert (sorted(result.cached), result.version, version_folders(work)) == (sorted(STEPS), 1, [1])
     assert result.metrics.auc == pytest.approx(pushed.result.metrics.auc, abs=1e-4)
-    assert widedeep.run(edit(spec, evaluate={"slices": ["genre"]}), work).cached == STEPS[:6]
+    assert widedeep.run(edit(spec, evaluate={"slices": ["genre"]}), work).cached == [*BEFORE_TRAINING, "Trainer"]
 
 
 def test_the_example_adds_a_component_to_our_pipeline(tmp_path):
@@ -62,4 +61,4 @@ def test_a_pipeline_for_an_object_store_sees_new_data_and_the_new_baseline_each_
     LocalDagRunner().run(pipeline)
     last = max(Path(tmp_path, "work/artifacts/Evaluator/evaluation").iterdir(), key=lambda folder: int(folder.name))
     summary = Summary.load(last)
-    assert (summary.metrics.rows, summary.baseline.version) == (1500, 1)
+    assert (summary.metrics.rows, summary.baseline_version) == (1500, 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import widedeep
-from tests.pipeline.support import STEPS, edit, version_folders
+from tests.pipeline.support import BEFORE_TRAINING, STEPS, edit, version_folders
 from tests.support import click_log, write_project
 from widedeep.options import RunOptions
 from widedeep.pipeline import graph, run_key
@@ -91,7 +91,7 @@ def test_a_change_reruns_only_later_steps_and_a_rolled_back_version_stays_back(t
     versions = versions_of(load_spec(spec), Workdir(work))
     widedeep.run(spec, work)
     judged_again = widedeep.run(edit(spec, evaluate={"slices": ["genre"]}), work)
-    assert (judged_again.cached, judged_again.version) == (STEPS[:6], 1)
+    assert (judged_again.cached, judged_again.version) == ([*BEFORE_TRAINING, "Trainer"], 1)
     assert widedeep.run(spec, work).slices == judged_again.slices
 
     second = widedeep.run(edit(spec, model={"dim": 4, "hidden": [8]}), work, force=True)

@@ -101,7 +101,7 @@ def test_runs_against_a_server(kind, tmp_path, monkeypatch, caplog):
             assert widedeep.run(spec, work).cached == STEPS
             caplog.set_level("INFO", "absl")
             LocalDagRunner().run(widedeep.pipeline.build(edit(spec, evaluate={"slices": ["genre"]}), work))
-            assert (widedeep.run(spec, work).cached, version_folders(work)) == (STEPS, [1])
+            assert (sorted(widedeep.run(spec, work).cached), version_folders(work)) == (sorted(STEPS), [1])
 
         assert not (work / "metadata.db").exists()
         stored = [*work.rglob("*"), *Path(folder, "data").rglob("*")]

@@ -110,6 +110,15 @@ class Lineage:
             if event.type == Event.OUTPUT
         ]
 
+    def runs_stopped_in_push(self, key: str) -> list[str]:
+        """The run of this key whose Pusher came last, if that never reported back. It may have pushed all the same."""
+        pushes = [
+            execution
+            for execution in self._executions_in(_NODE, f"{self._pipeline}.Pusher")
+            if execution.custom_properties["run_key"].string_value == key
+        ]
+        return [self._context_name(last.id, _RUN) for last in pushes[-1:] if not succeeded(last)]
+
     def _executions_in(self, kind: str, name: str) -> list[Execution]:
         context = self.store.get_context_by_type_and_name(kind, name)
         return sorted(self.store.get_executions_by_context(context.id), key=lambda found: found.id) if context else []

@@ -41,8 +41,9 @@ def pushed_run(session: Session, key: str, force: bool) -> PushedRun | None:
     version = versions_of(session.spec, session.workdir).find(key)
     if not (version and version.path) or (force and version.state not in ("served", "canary")):
         return None
-    for run_id in session.lineage.runs_that_pushed(version.model_id, key):
-        run = PushedRun(run_id, session.lineage.steps(run_id), version)
+    lineage = session.lineage
+    for run_id in lineage.runs_that_pushed(version.model_id, key) or lineage.runs_stopped_in_push(key):
+        run = PushedRun(run_id, lineage.steps(run_id), version)
         needed = readable_outputs(run.steps) if run.finished else run.steps.values()
         if all(part.is_intact() for part in needed):
             return run
