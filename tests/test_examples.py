@@ -56,7 +56,9 @@ def test_ad_position_prefers_the_better_ads_to_those_that_were_shown_higher(run_
     clicks = pd.read_csv("log.csv").groupby("ad_id").click.mean()[names].to_numpy()
     scores = model.predict(pd.DataFrame({"ad_id": names, "device": "phone"}))
     assert clicks[is_brand].mean() > clicks[~is_brand].mean() + 0.05
-    assert scores[is_brand].mean() < scores[~is_brand].mean() - 0.05
+    at_the_top = 1 / (1 + np.exp(0.8 - made["quality"]))
+    true_gap = at_the_top[~is_brand].mean() - at_the_top[is_brand].mean()
+    assert scores[~is_brand].mean() - scores[is_brand].mean() == pytest.approx(true_gap, abs=0.025)
 
 
 def test_purchase_intent_tells_the_three_kinds_of_visit_apart(run_example):

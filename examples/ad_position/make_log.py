@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-ROWS, ADS = 300_000, 20
+ROWS, ADS = 100_000, 20
 rng = np.random.default_rng(0)
 is_brand = np.arange(ADS) < ADS // 2
 names = np.array([f"{'brand' if brand else 'niche'}_{number}" for number, brand in enumerate(is_brand)])

@@ -24,7 +24,7 @@ def finish(result: "Result", as_json: bool) -> None:
         print(result.model_dump_json())
     else:
         _print_for_people(result)
-    raise typer.Exit(0 if result.version is not None else REFUSED)
+    raise typer.Exit(0 if result.blessed or result.version is not None else REFUSED)
 
 
 def _print_for_people(result: "Result") -> None:

@@ -33,9 +33,12 @@ class Checkpoint:
     def save_if_due(self, position: Position, best_weights: Sequence[np.ndarray]) -> None:
         if self._file is None or time.monotonic() - self._saved_at < self._every:
             return
-        with replacing(self._file) as draft, draft.open("wb") as stream:
+        with replacing(self._file) as draft, draft.open("wb") as stream, zipfile.ZipFile(stream, "w") as archive:
             arrays = [*(variable.numpy() for variable in self._variables), *best_weights]
-            np.savez(stream, np.array(position.model_dump_json()), *arrays)
+            # On a full disk, NumPy 1's `savez` leaves its archive open, which later prints a traceback.
+            for number, array in enumerate([np.array(position.model_dump_json()), *arrays]):
+                with archive.open(f"arr_{number}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
         self._saved_at = time.monotonic()
 
     def restore(self) -> tuple[Position, list[np.ndarray]]:

@@ -9,10 +9,10 @@ import tf_keras as keras
 from widedeep.spec.train import Train
 
 DEFAULTS = {"wide": "ftrl", "embeddings": "adagrad", "deep": "adam"}
-LEARNING_RATES = {"ftrl": 1.0, "adagrad": 0.2, "adam": 2e-3, "rmsprop": 1e-3, "sgd": 1e-3}
-# With a power of -1 and a rate of 1, FTRL's step is Newton's: the gradient over the evidence so far. Its accumulator
-# then starts at the precision of a prior on the weight, which each feature's gate rescales.
-FTRL_POWER, FTRL_START, ADAGRAD_START = -1.0, 20.0, 20.0
+LEARNING_RATES = {"ftrl": 0.15, "adagrad": 0.2, "adam": 2e-3, "rmsprop": 1e-3, "sgd": 1e-3}
+# Where the sums of squared gradients start. High starts keep a rare id's first steps small, and leave the rates
+# high enough for frequent ids to tell correlated features apart, such as an ad and its position.
+FTRL_START, ADAGRAD_START = 30.0, 20.0
 
 
 def learning_rate(settings: Train, part: str) -> float:
@@ -38,7 +38,7 @@ class Optimizers:
     def _make(self, part: str) -> Any:
         name, rate = getattr(self.settings, part).optimizer or DEFAULTS[part], learning_rate(self.settings, part)
         if name == "ftrl":  # Its weights are a function of its rate, so the rate must not change.
-            return keras.optimizers.legacy.Ftrl(rate, FTRL_POWER, FTRL_START)
+            return keras.optimizers.legacy.Ftrl(rate, initial_accumulator_value=FTRL_START)
         scaled = rate if part == "wide" else lambda: rate * self.deep_scale
         extra = {"initial_accumulator_value": ADAGRAD_START} if name == "adagrad" else {}
         return keras.optimizers.get(
@@ -55,7 +55,7 @@ class Optimizers:
         for part, optimizer in self.of.items():
             if isinstance(optimizer, keras.optimizers.legacy.Ftrl):
                 for variable in parts[part]:
-                    curvature = optimizer.get_slot(variable, "accumulator") / optimizer.learning_rate
+                    curvature = tf.sqrt(optimizer.get_slot(variable, "accumulator")) / optimizer.learning_rate
                     optimizer.get_slot(variable, "linear").assign(-variable * curvature)
 
     @property
