@@ -18,7 +18,9 @@ from widedeep.engine import Engine
 from widedeep.evaluation.differences import difference
 from widedeep.evaluation.metrics import Measurement
 from widedeep.evaluation.outcomes import Outcomes
+from widedeep.preprocessing.batches import values_per_row
 from widedeep.spec import Spec
+from widedeep.spec.features import TokenList
 
 if TYPE_CHECKING:
     from widedeep.serving_config.scorer import Scorer
@@ -69,7 +71,8 @@ def permutation_importance(
     """`spec` describes the eval shards, and `seen` marks a shard's rows that the model trained on."""
     names = list(scorer.columns)
     count = min(len(names), effort.features or len(names))
-    rows = int(np.clip(effort.values // ((count + 1) * len(names)), effort.least_rows, effort.most_rows))
+    width = _values_per_row(spec, scorer, shards[0]) if scorer.spec.features_of(TokenList) else len(names)
+    rows = int(np.clip(effort.values // ((count + 1) * width), effort.least_rows, effort.most_rows))
     spread = np.unique(np.linspace(0, len(shards) - 1, effort.shards).round().astype(int))
     outcomes, pairs = _draw(spec, scorer, [shards[index] for index in spread], rows, seen)
     if not outcomes.contrasts:
@@ -86,6 +89,13 @@ def permutation_importance(
             found.append(Importance(feature=name, auc_drop=drop.value, auc_drop_low=low, auc_drop_high=high))
     found.sort(key=lambda importance: -importance.auc_drop)
     return Importances(rows=len(outcomes), features=found, unmeasured=[name for name in names if name not in measured])
+
+
+def _values_per_row(spec: Spec, scorer: "Scorer", shard: Shard) -> float:
+    """Judged by the first rows. A list's elements cost as much to score as so many features."""
+    file, start, stop = shard.spans[0]
+    first = Shard(shard.index, ((file, start, min(stop, start + ROWS_PER_CALL)),))
+    return float(values_per_row(_read_features(spec, scorer, first), scorer.spec).mean())
 
 
 def _draw(
