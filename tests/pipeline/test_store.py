@@ -1,6 +1,7 @@
 """ML Metadata on real database servers, started on loopback."""
 
 import glob
+import json
 import os
 import shutil
 import socket
@@ -14,11 +15,14 @@ from tfx.orchestration.local.local_dag_runner import LocalDagRunner
 
 import widedeep
 from tests.pipeline.support import STEPS, edit, free_port, version_folders, wait_until
-from tests.support import cli, make_spec, write_project
+from tests.support import SETTINGS, cli, make_spec, write_project
 from widedeep import progress
+from widedeep.pipeline.session import session
+from widedeep.spec import load_spec
 from widedeep.spec.metadata import PASSWORD_VARIABLES
 
 PASSWORD = "s3cret 'pass\"word"
+AWKWARD = ["\\N", "it's", '"東京"']
 # Neither server runs as root.
 AS_USER = {"user": "nobody"} if os.geteuid() == 0 else {}
 
@@ -65,7 +69,7 @@ def running(command, port):
 def test_runs_against_a_server(kind, tmp_path, monkeypatch, caplog):
     port, variable, work = free_port(), PASSWORD_VARIABLES[kind.__name__], tmp_path / "work"
     settings = {"kind": kind.__name__, "host": "127.0.0.1", "port": port, "database": "lineage", "user": "ml"}
-    spec = write_project(tmp_path, metadata=settings)
+    spec = write_project(tmp_path, metadata=settings, data=SETTINGS["data"] | {"missing": AWKWARD})
     with tempfile.TemporaryDirectory() as folder:
         setup, serve = kind(Path(folder), port)
         if AS_USER:
@@ -99,14 +103,21 @@ def test_runs_against_a_server(kind, tmp_path, monkeypatch, caplog):
             assert (result.version, result.cached) == (1, STEPS[:5])
             assert result.paths.metadata == f"{kind.__name__}://ml@127.0.0.1:{port}/lineage"
             assert widedeep.run(spec, work).cached == STEPS
-            caplog.set_level("INFO", "absl")
-            LocalDagRunner().run(widedeep.pipeline.build(edit(spec, evaluate={"slices": ["genre"]}), work))
-            assert (sorted(widedeep.run(spec, work).cached), version_folders(work)) == (sorted(STEPS), [1])
+            with session(load_spec(spec), work) as held:
+                given = held.lineage.executions()[0].custom_properties["spec"].string_value
+            assert json.loads(given)["data"]["missing"] == AWKWARD
+            if kind is postgresql:
+                with pytest.raises(widedeep.InputError, match="not safe on PostgreSQL"):
+                    widedeep.pipeline.build(spec, work)
+            else:
+                caplog.set_level("INFO", "absl")
+                LocalDagRunner().run(widedeep.pipeline.build(edit(spec, evaluate={"slices": ["genre"]}), work))
+                assert (sorted(widedeep.run(spec, work).cached), version_folders(work)) == (sorted(STEPS), [1])
+                assert "connection config" in caplog.text
 
         assert not (work / "metadata.db").exists()
         stored = [*work.rglob("*"), *Path(folder, "data").rglob("*")]
         assert [file for file in stored if file.is_file() and b"s3cret" in file.read_bytes()] == []
-        assert "connection config" in caplog.text
         assert "s3cret" not in caplog.text
 
 

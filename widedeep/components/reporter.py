@@ -5,6 +5,7 @@ import json
 from tfx.dsl.component.experimental.annotations import InputArtifact, OutputArtifact, Parameter
 from tfx.dsl.component.experimental.decorators import component
 from tfx.types import standard_artifacts
+from tfx.types.experimental import simple_artifacts
 from tfx.utils import path_utils
 from upath import UPath
 
@@ -38,7 +39,7 @@ def Reporter(
     model_run: InputArtifact[standard_artifacts.ModelRun],
     evaluation: InputArtifact[standard_artifacts.ModelEvaluation],
     pushed_model: InputArtifact[standard_artifacts.PushedModel],
-    report: OutputArtifact[standard_artifacts.ExternalArtifact],
+    report: OutputArtifact[simple_artifacts.File],
     spec: Parameter[str],
     destination: Parameter[str],
 ) -> None:

@@ -7,6 +7,7 @@ from tfx.orchestration.pipeline import Pipeline
 from widedeep.components import evaluator, example_gen, pusher, reporter, trainer, transform, validation
 from widedeep.components.wiring import Served, Wiring
 from widedeep.data.sources import source_fingerprint
+from widedeep.errors import InputError
 from widedeep.folders import is_local
 from widedeep.options import RunOptions
 from widedeep.pipeline.run_key import package_digest, run_key
@@ -35,6 +36,11 @@ def wiring(
     """The nodes of `build`: to put in a pipeline of your own, or to add to and `assemble`."""
     spec, options = load_spec(spec), options or RunOptions()
     folder = Workdir.of(spec, workdir)
+    if folder.is_local and spec.metadata.kind == "postgresql":
+        raise InputError(
+            "TFX's own runners are not safe on PostgreSQL, whose driver misquotes text with a backslash. "
+            "Set metadata.kind to mysql or sqlite, or use `widedeep run` or an export."
+        )
     if folder.is_local:
         folder.create()
     on_disk = folder.is_local and is_local(versions_of(spec, folder).root)

@@ -10,6 +10,7 @@ from ml_metadata import MetadataStore, errors
 from ml_metadata.proto import ConnectionConfig
 
 from widedeep.errors import InputError
+from widedeep.pipeline.postgres_store import PostgresStore
 from widedeep.spec import Spec
 from widedeep.spec.metadata import PASSWORD_VARIABLES
 from widedeep.workdir import Workdir
@@ -45,7 +46,8 @@ def open_store(spec: Spec, workdir: Workdir) -> Iterator[MetadataStore]:
     """The store. Its failures, at the start or inside the block, become messages."""
     _check_reachable(spec, workdir)
     try:
-        store = MetadataStore(connection_config(spec, workdir))
+        client = PostgresStore if spec.metadata.kind == "postgresql" else MetadataStore
+        store = client(connection_config(spec, workdir))
     except RuntimeError as error:
         raise InputError(_why_closed(spec, workdir, error)) from error
     try:

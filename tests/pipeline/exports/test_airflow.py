@@ -60,7 +60,7 @@ def test_a_real_run(environment, tmp_path, pushed):
         """The output, and each task's state and number of tries."""
         ended = airflow("dags", "test", "clicks", day)
         with sqlite3.connect(home / "airflow.db") as database:
-            query = "SELECT task_id, state, try_number FROM task_instance ORDER BY start_date DESC LIMIT 10"
+            query = "SELECT task_id, state, try_number FROM task_instance ORDER BY end_date DESC LIMIT 10"
             return ended.stdout + ended.stderr, database.execute(query).fetchall()[::-1]
 
     # The day after the run's date is one that a backfill must not see.
