@@ -57,8 +57,10 @@ class FusedTable(keras.layers.Layer):
         return tf.concat(parts, 1) * tf.exp(self.log_gate)
 
     def _pool(self, bag: tf.RaggedTensor, start: int) -> tf.Tensor:
-        vectors = tf.nn.embedding_lookup(self.table, tf.cast(bag.values, tf.int32) + start)
-        summed = tf.math.unsorted_segment_sum(vectors, bag.value_rowids(), bag.nrows())
+        # Looking each distinct id up once gives the gradient a row per id, not per element.
+        ids, places = tf.unique(tf.cast(bag.values, tf.int32) + start)
+        vectors = tf.nn.embedding_lookup(self.table, ids)
+        summed = tf.sparse.segment_sum(vectors, places, bag.value_rowids(), num_segments=bag.nrows())
         if not self._average:
             return summed
         return summed / tf.maximum(tf.cast(bag.row_lengths(), tf.float32), 1.0)[:, None]
