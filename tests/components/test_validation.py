@@ -1,5 +1,8 @@
+import pytest
+
 import widedeep
 from tests.support import click_log, write_project
+from widedeep.errors import InputError
 
 
 def test_a_run_warns_of_drift_since_the_served_version_and_a_push_leaves_the_cache_valid(tmp_path):
@@ -16,3 +19,9 @@ def test_a_run_warns_of_drift_since_the_served_version_and_a_push_leaves_the_cac
     third = widedeep.run(spec, tmp_path / "work")
     assert {"ExampleGen", "StatisticsGen", "SchemaGen", "Transform"} <= set(third.cached)
     assert "Trainer" not in third.cached and not [warning for warning in third.warnings if "drift" in warning]
+
+
+def test_a_mistyped_slice_is_refused_before_training(tmp_path):
+    with pytest.raises(InputError, match=r"no column 'usr'\. Did you mean 'user'"):
+        widedeep.run(write_project(tmp_path, evaluate={"slices": ["usr"]}), tmp_path / "work")
+    assert list(tmp_path.rglob("StatisticsGen")) and not list(tmp_path.rglob("Trainer"))

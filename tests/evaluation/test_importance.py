@@ -25,6 +25,8 @@ class Linear:
         self.values.append(len(table) * len(self.effects))
         return 1 / (1 + np.exp(-self.bias - sum(size * np.asarray(table[name]) for name, size in self.effects.items())))
 
+    in_bulk = __call__
+
 
 def log_of(model, rows):
     rng = np.random.default_rng(1)

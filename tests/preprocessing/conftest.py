@@ -27,7 +27,7 @@ class Fitted(SimpleNamespace):
             name: tf.constant(columns.get(name, ["" if one.dtype == tf.string else float("nan")] * rows), one.dtype)
             for name, one in raw_signature(self.spec).items()
         }
-        outputs = load_transform(self.graph).transform_fn(raw)
+        outputs = load_transform(self.graph).from_raw(raw)
         named = {field.name: outputs["ids"].numpy()[:, at].tolist() for at, field in enumerate(self.layout.fields)}
         named |= {f"{name} scaled": outputs["numbers"].numpy()[:, at] for at, name in enumerate(self.layout.numbers)}
         return named | {bag.name: outputs[f"bag/{bag.name}"].to_list() for bag in self.layout.bags}

@@ -16,6 +16,7 @@ from widedeep.data.statistics.collecting import profile_splits
 from widedeep.data.statistics.drift import Drift
 from widedeep.data.statistics.figures import FILE, Statistics
 from widedeep.data.statistics.tfdv_format import write_anomalies, write_schema, write_statistics
+from widedeep.evaluation.columns import require_columns
 from widedeep.spec import Spec
 from widedeep.spec.features import without_model_keys
 
@@ -51,6 +52,7 @@ def SchemaGen(
 
 @component
 def ExampleValidator(
+    examples: InputArtifact[standard_artifacts.Examples],
     statistics: InputArtifact[standard_artifacts.ExampleStatistics],
     schema: InputArtifact[standard_artifacts.Schema],
     anomalies: OutputArtifact[standard_artifacts.ExampleAnomalies],
@@ -59,11 +61,13 @@ def ExampleValidator(
     served: Parameter[str],
 ) -> None:
     """Only this step of the three depends on the served version, and no step before the Pusher depends on it."""
+    settings = Spec.model_validate_json(spec)
+    require_columns(settings.evaluate, UPath(examples.uri))  # Here, so that a typing mistake costs no training.
     baseline, earlier = Served.parse(served), None
     if baseline and (UPath(baseline.kept) / FILE).exists():
         earlier = Statistics.load(UPath(baseline.kept))
     figures = Statistics.load(UPath(statistics.uri) / KEEP)
-    drift = Drift.of(Spec.model_validate_json(spec), figures, earlier, baseline.version if baseline else None)
+    drift = Drift.of(settings, figures, earlier, baseline.version if baseline else None)
     drift.save(UPath(anomalies.uri))
     write_anomalies(drift, UPath(schema.uri), UPath(anomalies.uri))
     anomalies.split_names = json.dumps(SPLITS)
@@ -72,8 +76,10 @@ def ExampleValidator(
 
 def wire(run: Wiring) -> None:
     data_settings = replace(run, spec=without_model_keys(run.spec)).settings()
-    run.add(StatisticsGen(examples=run.output("ExampleGen", "examples"), **data_settings))
+    examples = run.output("ExampleGen", "examples")
+    run.add(StatisticsGen(examples=examples, **data_settings))
     statistics = run.output("StatisticsGen", "statistics")
     run.add(SchemaGen(statistics=statistics, package=run.package))
     schema = run.output("SchemaGen", "schema")
-    run.add(ExampleValidator(statistics=statistics, schema=schema, served=run.served, **run.settings("evaluate")))
+    settings = run.settings("evaluate")
+    run.add(ExampleValidator(examples=examples, statistics=statistics, schema=schema, served=run.served, **settings))

@@ -8,16 +8,15 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from widedeep.data.examples import LABEL, WEIGHT, Shard, column_names, shards
-from widedeep.data.names import match_names
+from widedeep.data.examples import LABEL, WEIGHT, Shard, shards
 from widedeep.engine import Engine
-from widedeep.errors import InputError, did_you_mean
+from widedeep.evaluation.columns import id_columns, require_columns, sliced_columns
 from widedeep.evaluation.default_slices import DefaultSlices
 from widedeep.evaluation.groups import group_column
 from widedeep.evaluation.keys import EMPTY, keys_of, tokens_of
 from widedeep.evaluation.outcomes import NO_USER, Outcomes, numbered
 from widedeep.evaluation.slices import MAX_SLICES, Slicing
-from widedeep.evaluation.unseen import UNSEEN, unseen_groups
+from widedeep.evaluation.unseen import unseen_groups
 from widedeep.preprocessing.layout import Layout
 from widedeep.spec import Spec
 
@@ -43,17 +42,11 @@ class RowReader:
 
     def __init__(self, spec: Spec, examples: UPath, layout: Layout, served_features: Sequence[str] = ()) -> None:
         self._spec, self._examples, evaluate = spec, examples, spec.evaluate
-        self._ids = [name for name in (evaluate.user, evaluate.item) if name is not None]
-        unseen = [{name: UNSEEN} for name in self._ids]
-        self._asked = [
-            *(evaluate.slices or []),
-            *(list(own.where) for own in evaluate.gate.slices if own.where not in unseen),
-        ]
+        require_columns(evaluate, examples)
+        self._ids, self._asked = id_columns(evaluate), sliced_columns(evaluate)
         self._defaults = DefaultSlices(spec, layout, served_features)
         self._optional = self._defaults.candidates if evaluate.slices is None else []
         self._grouped = list(dict.fromkeys([*self._optional, *(name for names in self._asked for name in names)]))
-        _require([*self._ids, *self._grouped], examples, "eval")
-        _require(self._ids, examples, "train")
 
     def read(self, shard: Shard) -> pa.Table:
         stored = [LABEL, WEIGHT] if self._spec.weight and self._spec.weight.column else [LABEL]
@@ -100,14 +93,6 @@ def read_eval_rows(spec: Spec, examples: UPath, layout: Layout, engine: Engine) 
 
 def _read(reader: RowReader, shard: Shard) -> dict[int, pa.Table]:
     return {shard.index: reader.read(shard)}
-
-
-def _require(columns: Sequence[str], examples: UPath, split: str) -> None:
-    available = [name for name in column_names(examples, split) if name not in (LABEL, WEIGHT)] if columns else []
-    found = match_names(columns, available)
-    for name in columns:
-        if name not in found:
-            raise InputError(f"evaluate: the {split} files have no column {name!r}. {did_you_mean(name, available)}")
 
 
 def _user_numbers(keys: np.ndarray) -> np.ndarray:

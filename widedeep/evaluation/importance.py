@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 SCREENING_ROWS = 32
 ROWS_PER_CALL = 4096
+BULK_FEATURES = 20
+"""With more features, the faster way to score repays the time that its first call takes."""
 
 
 @dataclass(frozen=True)
@@ -152,5 +154,6 @@ def _score_group(scorer: "Scorer", pairs: pa.Table, rows: int, group: list[str |
         starts = np.array([len(pairs) // 2 * (name == swapped) for swapped in group])
         return pairs[name].take((starts[:, None] + np.arange(rows)).ravel())
 
-    scores = scorer(pa.table({name: stacked(name) for name in pairs.column_names}))
+    score = scorer.in_bulk if pairs.num_columns > BULK_FEATURES else scorer
+    scores = score(pa.table({name: stacked(name) for name in pairs.column_names}))
     return dict(zip(group, np.split(scores, len(group)), strict=True))
