@@ -45,6 +45,9 @@ class Run:
         """Whether the cache answered, for each step that the run has reported."""
         return {step: how == "cached" for step, how in re.findall(r"✓ (\w+) +(cached|\d)", self.text)}
 
+    def is_alive(self):
+        return self._process.is_alive()
+
     def wait_for_steps(self, count):
         while len(self.finished) < count and self._read():
             pass
@@ -72,7 +75,7 @@ class Run:
 
     def kill(self, after_seconds=0):
         time.sleep(after_seconds)
-        if self._process.is_alive():
+        if self.is_alive():
             self._process.kill()
         return self.wait()
 

@@ -1,8 +1,9 @@
-"""SIGKILL at random moments of `widedeep run`, and at the two moments where most could be lost."""
+"""SIGKILL at random moments of `widedeep run`, and at the moments where most could be lost."""
 
 import os
 import random
 import signal
+import time
 from collections import Counter
 
 import pytest
@@ -61,6 +62,20 @@ def test_many_kills_lose_nothing(tmp_path, undisturbed, capsys):
         pushes += 1
     with capsys.disabled():
         print(f"\n{hit.total()} kills on the way to {pushes} pushes, nothing lost: {dict(hit)}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("milliseconds", [0, 2, 5, 10, 20, 40])
+def test_a_kill_while_the_metadata_store_is_made_leaves_one_that_opens(tmp_path, milliseconds):
+    project = Project(tmp_path)
+    with project.start() as run:
+        while not (project.workdir / "metadata.db").exists():
+            assert run.is_alive(), run.text
+            time.sleep(0.001)
+        run.kill(milliseconds / 1000)
+    with project.start() as run:
+        run.wait_for_steps(1)
+    assert "ExampleGen" in run.finished, run.text
 
 
 @pytest.mark.slow
