@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.support import SETTINGS, click_log
 from widedeep import InputError, progress
+from widedeep.model.cluster.listening import confine_listener
 from widedeep.model.cluster.tasks import training_workers
 
 
@@ -74,3 +76,10 @@ def test_a_wrong_tf_config_is_explained(monkeypatch, config, message):
     monkeypatch.setenv("TF_CONFIG", config)
     with pytest.raises(InputError, match=message):
         training_workers()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ties a socket to an interface")
+def test_a_listener_is_tied_to_the_interface_of_its_address():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        assert confine_listener(f"localhost:{listener.getsockname()[1]}") == "lo"
+        assert listener.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16) == b"lo\0"

@@ -82,7 +82,8 @@ class WideDeep(keras.Model):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "WideDeep":
-        return cls(**config | {"fields": [Field(**field) for field in config["fields"]]})
+        options = dict(config)
+        return cls([Field(**field) for field in options.pop("fields")], **options)
 
     def interact(self, flat: tf.Tensor, vectors: list[tf.Tensor], training: bool) -> tf.Tensor:
         """The deep tower's logits: the one method that other kinds override.

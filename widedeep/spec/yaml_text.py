@@ -34,6 +34,9 @@ class Node:
 class Refused(yaml.MarkedYAMLError):
     """Valid YAML that no spec holds."""
 
+    def __init__(self, problem: str, problem_mark: Any) -> None:
+        super().__init__(problem=problem, problem_mark=problem_mark)
+
 
 def parse(content: bytes) -> Node:
     """The one document in `content`. Raises a `yaml.YAMLError`."""

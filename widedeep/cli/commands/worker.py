@@ -10,6 +10,7 @@ from widedeep.runtime import heavy_imports
 
 def worker() -> None:
     """Be the training worker or parameter server that TF_CONFIG names, until stopped."""
+    from widedeep.model.cluster.listening import confine_listener
     from widedeep.model.cluster.tasks import EXAMPLE, configured_cluster
 
     found = configured_cluster()
@@ -19,7 +20,11 @@ def worker() -> None:
     with heavy_imports():
         import tensorflow as tf
 
-    server = tf.distribute.Server(found.cluster, found.task.type, found.task.index, "grpc")
-    print(f"{found.task.type} {found.task.index} is ready at {found.address}", file=sys.stderr, flush=True)
+    server = tf.distribute.Server(found.cluster, found.task.type, found.task.index, "grpc", start=False)
+    interface = confine_listener(found.address) or "every interface"
+    server.start()
+    print(
+        f"{found.task.type} {found.task.index} is ready at {found.address}, on {interface}", file=sys.stderr, flush=True
+    )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would never see Ctrl-C while TensorFlow waits.
     server.join()

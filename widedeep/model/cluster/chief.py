@@ -15,6 +15,7 @@ import tensorflow as tf
 from widedeep import progress
 from widedeep.errors import InputError
 from widedeep.model.cluster.launching import Job
+from widedeep.model.cluster.listening import confine_listener
 from widedeep.model.cluster.stepping import ClusterStepper
 from widedeep.model.fitting import fit
 
@@ -40,6 +41,7 @@ def coordinate(job: Job) -> dict[str, Any]:
     _await_tasks(cluster.job_tasks("ps") + cluster.job_tasks("worker"))
     partitioner = tf.distribute.experimental.partitioners.MinSizePartitioner(MIN_SHARD_BYTES, cluster.num_tasks("ps"))
     strategy = tf.distribute.ParameterServerStrategy(resolver, partitioner)
+    confine_listener(cluster.task_address("chief", 0))
     with strategy.scope():
         model = job.kind.from_config(job.config | {"bfloat16": job.settings.mixed_precision, "seed": job.settings.seed})
         model.compile(job.settings)

@@ -42,7 +42,7 @@ class FusedTable(keras.layers.Layer):
     ) -> None:
         super().__init__(autocast=False, **kwargs)
         self._columns, self._starts = np.array(columns, np.int32).reshape(-1, 2).T
-        self._bags, self._average = tuple(map(tuple, bags)), average
+        self._bags, self._average = tuple((name, start) for name, start in bags), average
         initializer = keras.initializers.RandomNormal(stddev=stddev, seed=seed) if stddev else "zeros"
         self.table = self.add_weight("table", [rows, width], initializer=initializer)
         self.log_gate = self.add_weight(
