@@ -20,7 +20,10 @@ class CellError(Exception):
 
 def without_missing(cells: pa.Array, missing: Sequence[str]) -> pa.Array:
     """Null for each cell that spells no value."""
-    absent = pc.is_in(cells, pa.array([*NOT_A_NUMBER, *missing]))
+    if missing or characters(cells).translate(None, b"0123456789.-"):
+        absent = pc.is_in(cells, pa.array([*NOT_A_NUMBER, *missing]))
+    else:  # Plain numbers, among which only an empty cell can be missing.
+        absent = pc.equal(pc.binary_length(cells), 0)
     return pc.if_else(absent, pa.scalar(None, pa.string()), cells) if any_true(absent) else cells
 
 

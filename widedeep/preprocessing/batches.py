@@ -29,4 +29,4 @@ def values_per_row(table: pa.Table, spec: Spec) -> np.ndarray:
     }
     read = {name: np.minimum(split[name], feature.max_length) for name, feature in lists.items()}
     crossed = [math.prod(read.get(name, 1) for name in cross.members(spec)) for cross in spec.crosses]
-    return sum([*split.values(), *crossed], np.full(len(table), len(spec.features) - len(lists)))
+    return np.full(len(table), len(spec.features) - len(lists)) + sum(split.values()) + sum(crossed)

@@ -16,7 +16,7 @@ from widedeep.spec.features import Position
 
 # Enough to hide the cost of a call. Each value becomes a vector in the model.
 BATCH_VALUES = 600_000
-MAX_BATCH_ROWS = 40_000
+MAX_BATCH_ROWS = 24_000
 
 
 class Scorer:

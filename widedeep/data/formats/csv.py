@@ -38,7 +38,8 @@ def batches(source: Source, wanted: Mapping[str, ColumnType]) -> Iterator[Batch]
     kinds = {name: wanted[asked] for asked, name in match_names(wanted, names).items()}
     # In rows to score that have no label, a row of empty cells is a row whose features are all missing.
     keep_empty = source.label is not None and not match_names([source.label], names)
-    decimal, any_block = source.dialect.decimal, False
+    decimal: str | None = source.dialect.decimal
+    any_block = False
     for block in text.blocks(source, header.body, header.separator if source.dialect.quotes else None):
         table, starts = _parse(block, header)
         rows = None if keep_empty else _filled_rows(table)

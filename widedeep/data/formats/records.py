@@ -81,7 +81,7 @@ class Records:
         if not self.has_quotes:
             return None
         closers = self._quotes.first[self._quotes.is_odd & ~self._quotes.starts_cell]
-        later = self.ends[self.ends > closers[0]] if len(closers) else ()
+        later = self.ends[self.ends > closers[0]] if len(closers) else self.ends[:0]
         return int(later[0]) if len(later) else None
 
     def can_close_a_cell(self) -> bool:
