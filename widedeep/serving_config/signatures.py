@@ -45,7 +45,7 @@ def export(
             numbers = {name: cells for name, cells in inputs.items() if cells.dtype.is_floating}
             return inputs | {name: without_stand_ins(cells, spec.data) for name, cells in numbers.items()}
 
-        score = _traced(lambda raw: network(module.transform.transform_fn(cleaned(raw))), raw_signature(spec))
+        score = _traced(lambda raw: network(module.transform.from_raw(cleaned(raw))), raw_signature(spec))
         module.score_indexed = _traced(
             lambda inputs: network(by_row(module.transform.encode(cleaned(inputs)), layout)), indexed_signature(spec)
         )
