@@ -87,6 +87,13 @@ def test_tensorflow_transform_opens_the_artifact(fit):
     assert outputs["ids"].numpy()[0, 1] == fitted(city=["Lyon"])["city"][0]
 
 
+def test_tensorflow_transforms_layer_takes_times_exactly_as_its_schema_types_them(fit):
+    output = tft.TFTransformOutput(str(fit({"at": LOG["at"]}, {"at": "timestamp"}).graph))
+    one_on_a_monday = 1_704_070_800
+    times = tf.constant([one_on_a_monday - 1, one_on_a_monday, -(2**63)], output.raw_feature_spec()["at"].dtype)
+    assert output.transform_features_layer()({"at": times})["ids"].numpy().tolist() == [[1, 1], [2, 1], [0, 0]]
+
+
 def test_the_graph_has_no_more_ops_for_more_columns(fit):
     def ops(copies):
         columns = {f"{name}{n}": LOG[name] for name in ("city", "price", "at") for n in range(copies)}

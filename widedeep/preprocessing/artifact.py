@@ -12,7 +12,6 @@ from upath import UPath
 
 from widedeep.preprocessing.analysis import Analysis
 from widedeep.preprocessing.graph import build_graph
-from widedeep.preprocessing.tensors import raw_signature
 from widedeep.saved_models import load_saved_model, write_saved_model
 from widedeep.spec import Spec
 
@@ -22,13 +21,13 @@ def write_transform(spec: Spec, analysis: Analysis, transform: UPath) -> None:
         module = build_graph(spec, analysis, Path(assets))
         write_saved_model(module, transform / TFTransformOutput.TRANSFORM_FN_DIR)
     outputs = module.transform_fn.get_concrete_function().structured_outputs
-    _write_schema(raw_signature(spec), transform / TFTransformOutput.RAW_METADATA_DIR)
+    _write_schema(module.transform_fn.input_signature[0], transform / TFTransformOutput.RAW_METADATA_DIR)
     _write_schema(outputs, transform / TFTransformOutput.TRANSFORMED_METADATA_DIR)
     analysis.layout.save(transform)
 
 
 def load_transform(transform: UPath) -> Any:
-    """The saved graph. Its `transform_fn` maps a dict of raw tensors to the model's inputs."""
+    """The saved graph. Its `from_raw` maps a dict of raw tensors to the model's inputs."""
     return load_saved_model(transform / TFTransformOutput.TRANSFORM_FN_DIR)
 
 

@@ -36,12 +36,29 @@ def build_graph(spec: Spec, analysis: Analysis, assets: Path) -> tf.Module:
     module.encode = tf.function(
         lambda inputs: _encode(analysis, inputs), input_signature=[indexed_signature(spec)], autograph=False
     )
-    module.from_raw = module.transform_fn = tf.function(
+    module.from_raw = tf.function(
         lambda raw: by_row(module.encode(index_tensors(raw, spec)), analysis.layout),
         input_signature=[raw_signature(spec)],
         autograph=False,
     )
+    module.transform_fn = _with_whole_times(module.from_raw, raw_signature(spec))
     return module
+
+
+def _with_whole_times(from_raw: Any, signature: dict[str, tf.TensorSpec]) -> Any:
+    """Times become int64, since a schema has no float64 and Keras would round one to float32, which loses minutes."""
+    times = [name for name, tensor in signature.items() if tensor.dtype == tf.float64]
+    if not times:
+        return from_raw
+
+    def transform_fn(raw: dict[str, tf.Tensor]) -> Any:
+        nan = np.float64("nan")
+        return from_raw(
+            raw | {name: tf.where(raw[name] == tf.int64.min, nan, tf.cast(raw[name], tf.float64)) for name in times}
+        )
+
+    whole = signature | dict.fromkeys(times, tf.TensorSpec([None], tf.int64))
+    return tf.function(transform_fn, input_signature=[whole], autograph=False)
 
 
 def _encode(analysis: Analysis, inputs: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
