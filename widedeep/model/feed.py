@@ -12,7 +12,8 @@ from widedeep.preprocessing.transformed import BLOCK_ROWS, Rows, read_rows
 from widedeep.spec import Spec
 
 HELD_OUT_SHARE, MAX_HELD_OUT_ROWS = 0.1, 20_000
-WINDOW_BLOCKS = 32
+WINDOW_BLOCKS, FEWEST_WINDOW_BLOCKS, WINDOW_BYTES = 32, 8, 64 << 20
+"""Many columns or long lists make a window fewer blocks."""
 UNKNOWN_SHARE = 0.002
 """A feature whose tokens are unknown less often than this has that share of them hidden, to train its unknown row."""
 
@@ -41,7 +42,9 @@ class Feed:
         ]
         if not self._blocks:
             raise InputError(f"The train split has {total} rows, too few to learn from.")
-        self.windows = min(len(self._blocks), max(min_windows, math.ceil(len(self._blocks) / WINDOW_BLOCKS)))
+        block_bytes = BLOCK_ROWS * files[0][0].stat().st_size / files[0][1]
+        blocks = min(WINDOW_BLOCKS, max(FEWEST_WINDOW_BLOCKS, WINDOW_BYTES // block_bytes))
+        self.windows = min(len(self._blocks), max(min_windows, math.ceil(len(self._blocks) / blocks)))
         self.sample = self._read(self._blocks[:1])
         """Some rows that are trained on."""
         # The optimizers' rates assume that an average row weighs 1.
