@@ -101,7 +101,9 @@ def test_a_list_cross_finds_installed_a_so_clicks_b(transformed):
         return pd.DataFrame({"click": rng.random(rows) < 0.05 + 0.7 * planted, "installed": lists, "shown": shown})
 
     features = {"shown": "categorical", "installed": {"type": "list", "separator": "|", "share": "shown"}}
-    log = transformed(app_log(20_000, 0), app_log(5000, 1), features=features, crosses=[["installed", "shown"]])
+    log = transformed(
+        app_log(20_000, 0), app_log(5000, 1), features=features, crosses=[["installed", "shown"]], evaluate={}
+    )
     crossed, plain = (roc_auc_score(log.labels, log.fit(without).scores) for without in ((), ["installed × shown"]))
     assert crossed > 0.72
     assert crossed > plain + 0.05
