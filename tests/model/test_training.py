@@ -109,6 +109,20 @@ def test_a_list_cross_finds_installed_a_so_clicks_b(transformed):
     assert crossed > plain + 0.05
 
 
+@pytest.mark.parametrize("label", ["click", {"column": "click", "classes": ["0", "1"]}])
+def test_id_products_find_users_tastes_for_items(transformed, label):
+    rng = np.random.default_rng(0)
+    user, item = (1500 ** rng.random([2, 60_000])).astype(int)
+    taste, traits = rng.normal(size=[2, 1500, 3])
+    clicked = rng.logistic(size=len(user)) < (taste[user] * traits[item]).sum(1)
+    rows = pd.DataFrame({"click": clicked.astype(int), "user": user, "item": item})
+    features = {"user": "categorical", "item": "categorical"}
+    log = transformed(rows[5000:], rows[:5000], label=label, features=features, crosses=[], evaluate={})
+    scores = (log.fit(model={"hidden": [16], "id_products": on}, train={"epochs": 1}).scores for on in (True, False))
+    products, plain = (roc_auc_score(log.labels, part.reshape(5000, -1)[:, -1]) for part in scores)
+    assert products > plain + 0.02
+
+
 def test_a_loss_that_turns_nan_stops_with_a_remedy(clicks):
     with pytest.raises(InputError, match=r"loss turned (nan|inf).*learning rates"):
         clicks.fit(train={"deep": {"optimizer": "sgd", "learning_rate": 1e30}})

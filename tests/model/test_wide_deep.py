@@ -26,6 +26,18 @@ def test_the_towers_logits_are_summed():
     assert model(inputs).numpy() == pytest.approx([1 / (1 + np.exp(-3.5))])
 
 
+def test_each_paired_field_adds_its_dot_product_with_the_mean_of_the_others():
+    paired = [Field(name, 1, wide=False, dim=2, paired=True) for name in "abcd"]
+    model = WideDeep([*paired, Field("other", 1, wide=False, dim=2)], hidden=[])
+    model.make_weights()
+    model.head.set_weights([np.zeros([10, 1])])
+    for name, vector in {"a": [1, 0], "b": [2, 1], "c": [0, 3], "d": [1, 1], "other": [9, 9]}.items():
+        model.embedding_places[name].write(np.array([vector]))
+    ab, ac, ad, bc, bd, cd = 2, 0, 1, 3, 3, 3
+    expected = (ab + ac + ad) / 3 + (ab + bc + bd) / 3 + (ac + bc + cd) / 3 + (ad + bd + cd) / 3
+    assert model.logits({"ids": np.zeros([1, 5])}).numpy() == pytest.approx([expected])
+
+
 def test_shared_features_share_embeddings_but_not_wide_weights():
     model = WideDeep([Field("item", 3, dim=2), Field("history", 3, dim=2, bag=True, table="item")])
     assert (model.embeddings[0].table.shape, model.wide.table.shape) == ([3, 2], [6, 1])

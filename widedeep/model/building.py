@@ -10,8 +10,11 @@ from widedeep.model.kinds import KINDS
 from widedeep.model.wide_deep import WideDeep
 from widedeep.preprocessing.layout import IdField, Layout
 from widedeep.spec import Spec
+from widedeep.spec.features import Tokens
 
 COARSE_BUCKETS = 12
+ID_ROWS = 1000
+"""A feature with more tokens than this is taken for an ID, such as a user or an item."""
 MAX_TABLE_ROWS = 2**31 - 1
 # Training holds the weights, FTRL's two slots or Adagrad's one, the best epoch's copy, and a checkpoint being written.
 BYTES_PER_WEIGHT = 4 * 5
@@ -35,14 +38,14 @@ def build_model(
 
 
 def model_fields(spec: Spec, layout: Layout, without: Collection[str], dims: Mapping[str, int]) -> list[Field]:
-    fields = []
+    fields, paired = [], _paired(spec, layout, without)
     for field in layout.fields + layout.bags:
         towers = _towers(spec, field.name, field.sources, without) & (
             {"wide"} if field.kind == "cross" else {"wide", "deep"}
         )
         # The deep tower reads a number by its value, to which a few coarse buckets add nothing.
         coarse = field.kind == "bucket" and field.size <= COARSE_BUCKETS
-        embedded = not coarse or "wide" not in towers or KINDS[spec.model.kind].pairs_fields
+        embedded = not coarse or "wide" not in towers or KINDS[spec.model.kind].embeds_all
         pretrained = getattr(spec.features.get(field.table), "pretrained", None)
         fields.append(
             Field(
@@ -53,9 +56,23 @@ def model_fields(spec: Spec, layout: Layout, without: Collection[str], dims: Map
                 bag=field in layout.bags,
                 table=field.table,
                 frozen=bool(pretrained and pretrained.frozen),
+                paired=field.name in paired,
             )
         )
     return fields
+
+
+def _paired(spec: Spec, layout: Layout, without: Collection[str]) -> set[str]:
+    """The IDs, if there are several. Pretrained vectors come at any scale, so their products could start anywhere."""
+    ids = {
+        field.name
+        for field in layout.fields + layout.bags
+        if field.kind == "token"
+        and field.size > ID_ROWS
+        and "deep" in _towers(spec, field.name, field.sources, without)
+        and not spec.features_of(Tokens)[field.table].pretrained
+    }
+    return ids if spec.model.id_products and len(ids) > 1 else set()
 
 
 def _towers(spec: Spec, name: str, sources: list[str], without: Collection[str]) -> set[str]:
@@ -66,10 +83,10 @@ def _towers(spec: Spec, name: str, sources: list[str], without: Collection[str])
 
 def _dim(spec: Spec, field: IdField) -> int:
     given = getattr(spec.features.get(field.table), "dim", None) or spec.model.dim
-    if given or KINDS[spec.model.kind].pairs_fields:
+    if given or KINDS[spec.model.kind].embeds_all:
         return given or 16
     # Few distinct widths, because each is a table with its own lookup and update.
-    return 8 if field.size <= 1000 else 16
+    return 8 if field.size <= ID_ROWS else 16
 
 
 def require_room(fields: list[Field], classes: int, memory: float | None = None) -> None:

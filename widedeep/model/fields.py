@@ -19,3 +19,5 @@ class Field:
     """Fields that name the same table share their embeddings."""
     frozen: bool = False
     """Whether training leaves its embeddings as they are."""
+    paired: bool = False
+    """Whether the deep tower adds the dot products of its embedding with those of the other paired fields."""

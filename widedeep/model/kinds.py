@@ -1,37 +1,29 @@
 """The kinds of model. Each is `WideDeep` with another way to combine features in the deep tower."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import tensorflow as tf
 import tf_keras as keras
 
+from widedeep.model.fields import Field
 from widedeep.model.layers.cross import Cross
 from widedeep.model.layers.cross_mix import CrossMix
-from widedeep.model.layers.factorization_machine import FactorizationMachine
 from widedeep.model.layers.field_attention import FieldAttention
-from widedeep.model.wide_deep import WideDeep
+from widedeep.model.wide_deep import WideDeep, at_one_width
 
 register = keras.saving.register_keras_serializable("widedeep")
 
 
 @register
 class DeepFM(WideDeep):
-    """deep = MLP(flat) + the dot products of all pairs of embeddings (Guo et al., 2017).
+    """deep = MLP(flat) + the dot products of all pairs of embeddings (Guo et al., 2017)."""
 
-    With classes, each has its own weighting of the products' dimensions.
-    """
+    embeds_all = True
 
-    pairs_fields = True
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.pairs = FactorizationMachine()
-
-    def interact(self, flat: tf.Tensor, vectors: list[tf.Tensor], training: bool) -> tf.Tensor:
-        hidden, pairs = self.mlp(flat, training=training), self.pairs(_at_one_width(vectors))
-        if self.classes:
-            return self.head(tf.concat([hidden, pairs], 1))
-        return self.head(hidden) + tf.reduce_sum(pairs, 1, keepdims=True)
+    def __init__(self, fields: Sequence[Field], *args: Any, **kwargs: Any) -> None:
+        super().__init__([replace(field, paired=True) for field in fields], *args, **kwargs)
 
 
 @register
@@ -75,7 +67,7 @@ class AutoInt(WideDeep):
     """deep = linear(MLP(flat), a stack of self-attention layers on the embeddings) (Song et al., 2019)."""
 
     options = ("layers", "heads")
-    pairs_fields = True
+    embeds_all = True
     HEAD_WIDTH = 8
 
     def __init__(self, *args: Any, layers: int = 2, heads: int = 2, **kwargs: Any) -> None:
@@ -84,17 +76,11 @@ class AutoInt(WideDeep):
         self.attention = [FieldAttention(heads, self.HEAD_WIDTH, self.seed + 100 * n) for n in range(1, layers + 1)]
 
     def interact(self, flat: tf.Tensor, vectors: list[tf.Tensor], training: bool) -> tf.Tensor:
-        attended = _at_one_width(vectors)
+        attended = at_one_width(vectors)
         for layer in self.attention:
             attended = layer(attended)
         attended = tf.reshape(attended, [-1, attended.shape[1] * attended.shape[2]])
         return self.head(tf.concat([self.mlp(flat, training=training), attended], 1))
-
-
-def _at_one_width(vectors: list[tf.Tensor]) -> tf.Tensor:
-    """All the embeddings as one [rows, fields, dim], the narrower ones padded with zeros."""
-    width = max(part.shape[2] for part in vectors)
-    return tf.concat([tf.pad(part, [[0, 0], [0, 0], [0, width - part.shape[2]]]) for part in vectors], 1)
 
 
 # `wide` and `deep` are WideDeep with no field in the other tower.

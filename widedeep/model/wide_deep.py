@@ -10,6 +10,7 @@ import tensorflow as tf
 import tf_keras as keras
 
 from widedeep.model.fields import Field
+from widedeep.model.layers.factorization_machine import FactorizationMachine
 from widedeep.model.layers.mlp import MLP, dense
 from widedeep.model.optimizers import Optimizers
 from widedeep.model.tables import Place, fuse
@@ -17,14 +18,22 @@ from widedeep.preprocessing.layout import BAG, IDS, NUMBERS
 from widedeep.spec.train import Train
 
 Inputs = Mapping[str, Any]
-EMBEDDING_STDDEV = 0.05
+EMBEDDING_STDDEV, PAIRED_STDDEV = 0.05, 0.01
+
+
+def at_one_width(vectors: list[tf.Tensor]) -> tf.Tensor:
+    """Embeddings as one [rows, fields, dim], the narrower ones padded with zeros."""
+    width = max(part.shape[2] for part in vectors)
+    return tf.concat([tf.pad(part, [[0, 0], [0, 0], [0, width - part.shape[2]]]) for part in vectors], 1)
 
 
 @keras.saving.register_keras_serializable("widedeep")
 class WideDeep(keras.Model):
     """A linear model and an MLP over embeddings, trained jointly (Cheng et al., 2016).
 
-        logit = bias + sum of the wide fields' weights + MLP(embeddings, numbers)
+        logit = bias + sum of the wide fields' weights + MLP(embeddings, numbers) + dot products of paired fields
+
+    The products are there because an MLP is very slow to learn a user's taste for an item (Rendle et al., 2020).
 
     Its inputs are `ids` [rows, fields], `numbers` [rows, n] and a ragged `bag/NAME` per bag. `numbers` lists the
     columns of that input to use. Its output is a probability a row, or with `classes` one per class:
@@ -38,8 +47,8 @@ class WideDeep(keras.Model):
 
     options: tuple[str, ...] = ()
     """The keys of the spec's `model` that only this kind takes."""
-    pairs_fields = False
-    """Whether it combines embeddings in pairs, and so wants one for each feature, all of one width."""
+    embeds_all = False
+    """Whether it compares all embeddings, and so wants one for each feature, all of one width."""
 
     def __init__(
         self,
@@ -65,9 +74,11 @@ class WideDeep(keras.Model):
         with tf.device(table_device):
             if wide := [field for field in fields if field.wide]:
                 self.wide, self.wide_places = fuse(fields, wide, classes or 1, share=False)
-            for dim, frozen in sorted({(field.dim, field.frozen) for field in fields if field.dim}):
-                alike = [field for field in fields if (field.dim, field.frozen) == (dim, frozen)]
-                options = {"average": True, "stddev": EMBEDDING_STDDEV, "seed": seed + dim, "trainable": not frozen}
+            sorts = sorted({(field.paired, field.dim, field.frozen) for field in fields if field.dim})
+            for paired, dim, frozen in sorts:
+                alike = [field for field in fields if (field.paired, field.dim, field.frozen) == (paired, dim, frozen)]
+                stddev = PAIRED_STDDEV if paired else EMBEDDING_STDDEV
+                options = {"average": True, "stddev": stddev, "seed": seed + dim, "trainable": not frozen}
                 table, places = fuse(fields, alike, dim, share=True, **options)
                 self.embeddings.append(table)
                 self.embedding_places.update(places)
@@ -75,6 +86,10 @@ class WideDeep(keras.Model):
         if self.has_deep_tower:
             self.mlp = MLP(hidden, dropout, batch_norm, bfloat16, seed)
             self.head = dense(classes or 1, seed + len(hidden), use_bias=False)
+        self._paired_tables = sum(paired for paired, _, _ in sorts)
+        if self._paired_tables:
+            self.pairs = FactorizationMachine()
+            self.pairs_head = dense(classes, seed + len(hidden) + 1, use_bias=False) if classes else None
 
     def get_config(self) -> dict[str, Any]:
         fields = [asdict(field) for field in self.fields]
@@ -120,7 +135,17 @@ class WideDeep(keras.Model):
             if len(self._numbers):
                 flat.append(tf.gather(tf.cast(inputs[NUMBERS], tf.float32), self._numbers, axis=1))
             towers["deep"] = self.interact(tf.concat(flat, 1), vectors, training)
+        if self._paired_tables:
+            towers["deep"] += self._products(at_one_width(vectors[-self._paired_tables :]))
         return sum(towers.values(), self.bias), towers, {"wide": weights, "embeddings": vectors}
+
+    def _products(self, vectors: tf.Tensor) -> tf.Tensor:
+        """Each field's dot product with the mean of the others. A plain sum over pairs overfits with many fields.
+
+        With classes, each has its own weighting of the products' dimensions.
+        """
+        products = self.pairs(vectors) * (2 / max(vectors.shape[1] - 1, 1))
+        return self.pairs_head(products) if self.classes else tf.reduce_sum(products, 1, keepdims=True)
 
     def wide_weights(self, field: str) -> np.ndarray:
         """What each of the field's rows adds to the logits: [size], or [size, classes]."""

@@ -25,6 +25,8 @@ class Model(Section):
     """The share of each hidden layer's units to drop in training."""
     batch_norm: bool = False
     """Normalise each hidden layer over the batch."""
+    id_products: bool = True
+    """Add to the deep tower the dot products between the embeddings of IDs: features with over 1,000 values."""
     layers: int = Field(2, ge=1, le=32)
     """For `dcn`, `dcn_mix` and `autoint`: the number of cross or attention layers."""
     experts: int = Field(4, ge=1, le=64)
