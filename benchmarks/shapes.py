@@ -52,7 +52,7 @@ def measure_shape(name: str, scale: float, commands: list[str]) -> dict[str, Mea
             "run": ["run", spec, "--force", *work],
             "again": ["run", again, "--force", *work],
             "predict": ["predict", spec, log, "--out", f"{scratch}/scores.csv", *work],
-            "explain": ["explain", spec, "--rows", log, *work],
+            "explain": ["explain", spec, "--rows", log, "--limit", 10, *work],
             "report": ["report", spec, *work],
         }
         return {command: widedeep(*arguments[command], "--json") for command in COMMANDS if command in commands}

@@ -1,20 +1,15 @@
-"""Copying, replacing and locking files, on a disk or on an object store."""
+"""Copying, replacing and removing files, on a disk or on an object store."""
 
 import os
 import shutil
 import tempfile
-import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock, Timeout
 from upath import UPath
 
 from widedeep.errors import InputError
-
-LEASE_SECONDS = 20.0
 
 
 def is_local(path: UPath) -> bool:
@@ -41,7 +36,7 @@ def files_under(folder: UPath) -> list[str]:
 
 
 def copy_file(source: UPath, target: UPath) -> None:
-    _make_parent(target)
+    make_parent(target)
     with source.open("rb") as reading, target.open("wb") as writing:
         shutil.copyfileobj(reading, writing, 8 << 20)
 
@@ -85,7 +80,7 @@ def make_durable(*paths: UPath) -> None:
 @contextmanager
 def replacing(file: UPath, durable: bool = True) -> Iterator[UPath]:
     """A draft to write, which becomes `file` if the block ends well. `file` is always whole: the old or the new."""
-    _make_parent(file)
+    make_parent(file)
     draft = file.with_name(f".{file.name[:100]}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield draft
@@ -110,50 +105,7 @@ def write_whole(file: UPath, content: bytes) -> None:
         file.fs.pipe_file(file.path, content)
 
 
-@contextmanager
-def locked(file: UPath) -> Iterator[None]:
-    """Wait for the lock and hold it. A holder that is killed does not keep it."""
-    _make_parent(file)
-    with FileLock(file.path) if is_local(file) else _leased(file):
-        yield
-
-
-@contextmanager
-def _leased(file: UPath) -> Iterator[None]:
-    """An object store has no locks, but it can create an object only if none exists. The holder keeps changing it."""
-    _take_lease(file)
-    done = threading.Event()
-
-    def renew() -> None:
-        while not done.wait(LEASE_SECONDS / 5):
-            with suppress(OSError):
-                write_whole(file, uuid.uuid4().bytes)
-
-    renewing = threading.Thread(target=renew, daemon=True)
-    renewing.start()
-    try:
-        yield
-    finally:
-        done.set()
-        renewing.join()
-        remove_file(file)
-
-
-def _take_lease(file: UPath) -> None:
-    seen, since = b"", time.monotonic()
-    while True:
-        with suppress(FileExistsError):
-            file.fs.pipe_file(file.path, uuid.uuid4().bytes, mode="create")
-            return
-        with suppress(FileNotFoundError):
-            if (content := file.fs.cat_file(file.path)) != seen:
-                seen, since = content, time.monotonic()
-            elif time.monotonic() - since > LEASE_SECONDS:
-                file.fs.rm_file(file.path)
-        time.sleep(LEASE_SECONDS / 100)
-
-
-def _make_parent(file: UPath) -> None:
+def make_parent(file: UPath) -> None:
     if is_local(file):  # On an object store this would create a mistyped bucket.
         file.parent.mkdir(parents=True, exist_ok=True)
 
@@ -178,20 +130,3 @@ def written_locally(folder: UPath) -> Iterator[UPath]:
     with tempfile.TemporaryDirectory(prefix="widedeep-") as scratch:
         yield UPath(scratch)
         copy_folder(UPath(scratch), folder)
-
-
-@contextmanager
-def scratch_folder(parent: UPath) -> Iterator[UPath]:
-    """A local folder for the block. Those that killed processes left in `parent` are deleted."""
-    parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{parent.path}/.lock"):
-        for old in parent.glob("scratch-*"):
-            with suppress(Timeout), FileLock(f"{old.path}/.lock", timeout=0):
-                remove_folder(old)
-        scratch = UPath(tempfile.mkdtemp(prefix="scratch-", dir=parent.path))
-        held = FileLock(f"{scratch.path}/.lock").acquire()
-    with held:
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch.path, ignore_errors=True)  # After Ctrl-C a thread may still be writing.

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from widedeep.data.columns import CellError, as_read, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import as_read, convert
 from widedeep.data.times import date_order
 from widedeep.spec.column_types import NUMBER, TEXT, TIME, ColumnType
 from widedeep.spec.dialect import Dialect

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from tests.data.reading import WRITERS, cut_finely, read, write
 from widedeep import InputError
 from widedeep.data import reader
-from widedeep.data.columns import CellError, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import convert
 from widedeep.data.files import find_files
 from widedeep.spec.column_types import NUMBER, TEXT, TIME, ColumnType
 from widedeep.spec.dialect import Dialect

@@ -6,8 +6,9 @@ from scipy.special import softmax
 
 from tests.evaluation.simulated import eval_rows, scores_of, two_models
 from widedeep.evaluation.differences import paired_differences
-from widedeep.evaluation.metrics import Measurement, auc
-from widedeep.evaluation.outcomes import NO_USER, Outcomes
+from widedeep.evaluation.metrics import Measurement
+from widedeep.evaluation.outcomes import Outcomes
+from widedeep.ranking import NO_USER, auc
 
 TRIALS = 3000
 

@@ -3,16 +3,16 @@ import pandas as pd
 import pytest
 
 from tests.evaluation.ingested import ingested
+from tests.preprocessing.analysing import analyze
 from widedeep.data import examples as stored
 from widedeep.engine import Engine
 from widedeep.errors import InputError
 from widedeep.evaluation.eval_rows import read_eval_rows
-from widedeep.evaluation.outcomes import NO_USER
 from widedeep.evaluation.slices import MAX_SLICES
 from widedeep.evaluation.summary import slice_name
-from widedeep.preprocessing.analysis import analyze
 from widedeep.preprocessing.artifact import write_transform
 from widedeep.preprocessing.layout import Layout
+from widedeep.ranking import NO_USER
 
 
 def table(**columns):

@@ -8,7 +8,7 @@ from tests.evaluation.simulated import eval_rows, failed, scores_of, two_models,
 from widedeep.evaluation.absolute import check_skew
 from widedeep.evaluation.comparison import BaselineScores
 from widedeep.evaluation.gate import MAX_REASONS, judge
-from widedeep.evaluation.metrics import auc
+from widedeep.ranking import auc
 from widedeep.spec.evaluate import Gate
 
 NO_MARGINS = {"max_auc_drop": 0, "max_slice_auc_drop": 0}

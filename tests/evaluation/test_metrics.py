@@ -7,8 +7,9 @@ from sklearn import metrics as oracle
 
 from tests.evaluation.simulated import two_models
 from widedeep.evaluation.curves import curves
-from widedeep.evaluation.metrics import Measurement, auc
-from widedeep.evaluation.outcomes import NO_USER, Outcomes
+from widedeep.evaluation.metrics import Measurement
+from widedeep.evaluation.outcomes import Outcomes
+from widedeep.ranking import NO_USER, auc
 
 weights_of_a_row = st.one_of(st.just(0.0), st.floats(0.01, 1000))
 tied_rows = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 20), weights_of_a_row, st.integers(NO_USER, 3)))

@@ -17,7 +17,7 @@ import widedeep
 from tests.pipeline.support import STEPS, edit, free_port, version_folders, wait_until
 from tests.support import SETTINGS, cli, make_spec, write_project
 from widedeep import progress
-from widedeep.pipeline.session import session
+from widedeep.pipeline.workspace import hold_workspace
 from widedeep.spec import load_spec
 from widedeep.spec.metadata import PASSWORD_VARIABLES
 
@@ -103,7 +103,7 @@ def test_runs_against_a_server(kind, tmp_path, monkeypatch, caplog):
             assert (result.version, result.cached) == (1, STEPS[:5])
             assert result.paths.metadata == f"{kind.__name__}://ml@127.0.0.1:{port}/lineage"
             assert widedeep.run(spec, work).cached == STEPS
-            with session(load_spec(spec), work) as held:
+            with hold_workspace(load_spec(spec), work) as held:
                 given = held.lineage.executions()[0].custom_properties["spec"].string_value
             assert json.loads(given)["data"]["missing"] == AWKWARD
             if kind is postgresql:

@@ -5,11 +5,11 @@ import pytest
 import tensorflow as tf
 from upath import UPath
 
+from tests.preprocessing.analysing import analyze
 from tests.support import write_project
 from widedeep.data.examples import shards
 from widedeep.data.ingest import ingest
 from widedeep.engine import Engine
-from widedeep.preprocessing.analysis import analyze
 from widedeep.preprocessing.artifact import load_transform, write_transform
 from widedeep.preprocessing.layout import Layout
 from widedeep.preprocessing.names import row_names

@@ -1,5 +1,4 @@
 import numpy as np
-import pyarrow as pa
 import pytest
 import tensorflow as tf
 import tensorflow_transform as tft
@@ -7,7 +6,6 @@ import tensorflow_transform as tft
 from tests.support import click_log
 from widedeep.errors import InputError
 from widedeep.preprocessing.artifact import load_transform
-from widedeep.preprocessing.transformed import transform_table
 from widedeep.preprocessing.weights import slice_warnings
 
 LOG = click_log(500).assign(
@@ -32,12 +30,10 @@ def fitted(fit):
 
 def test_training_reads_what_the_serving_graph_gives(fitted):
     served, stored = fitted(**LOG[list(FEATURES)]), fitted.rows("eval")
-    table = transform_table(fitted.spec, fitted.graph, pa.Table.from_pandas(LOG))
-    for rows in (stored, table):
-        assert rows["ids"].T.tolist() == [served[field.name] for field in fitted.layout.fields]
-        assert rows["numbers"][:, 0].tolist() == served["price scaled"].tolist()
-        assert rows["bag/apps"].to_pylist() == served["apps"]
-        assert rows["bag/apps × city"].to_pylist() == served["apps × city"]
+    assert stored["ids"].T.tolist() == [served[field.name] for field in fitted.layout.fields]
+    assert stored["numbers"][:, 0].tolist() == served["price scaled"].tolist()
+    assert stored["bag/apps"].to_pylist() == served["apps"]
+    assert stored["bag/apps × city"].to_pylist() == served["apps × city"]
 
 
 def test_shuffling_keeps_each_row_whole(fitted):

@@ -9,7 +9,7 @@ from upath import UPath
 
 from tests.s3 import bucket, s3_server  # noqa: F401
 from tests.serving_config.pushes import is_whole, pusher
-from widedeep import folders
+from widedeep import folders, locks
 from widedeep.serving_config import shelf
 from widedeep.serving_config.versions import Versions
 
@@ -84,6 +84,6 @@ def test_a_store_lists_no_half_copied_version_and_a_dead_holders_lock_lapses(buc
         pushes("b")
     (versions.root / "_widedeep/.lock").write_bytes(b"of a killed process")
     assert folders.files_under(versions.root / "clicks/2") and versions.numbers() == [1] == [versions.served()]
-    monkeypatch.setattr(folders, "LEASE_SECONDS", 0.3)
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 0.3)
     assert pushes("b").version == 3 and is_whole(versions.folder())
     assert not folders.files_under(versions.root / "clicks/2")

@@ -12,7 +12,8 @@ from tests.s3 import bucket, s3_server  # noqa: F401
 from tests.serving_config.commands import command
 from tests.support import cli
 from widedeep import InputError
-from widedeep.folders import copy_folder, scratch_folder
+from widedeep.folders import copy_folder
+from widedeep.locks import scratch_folder
 
 
 def predict(rich, data, out, *options):

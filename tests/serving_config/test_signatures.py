@@ -10,12 +10,12 @@ import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from upath import UPath
 
+from tests.preprocessing.analysing import analyze
 from tests.support import click_log, write_project
 from widedeep.data.examples import shards
 from widedeep.data.ingest import ingest
 from widedeep.engine import Engine
 from widedeep.model.training import train
-from widedeep.preprocessing.analysis import analyze
 from widedeep.preprocessing.artifact import write_transform
 from widedeep.preprocessing.layout import Layout
 from widedeep.preprocessing.transformed import read_rows, transform_examples

@@ -56,5 +56,5 @@ def describe_examples(examples: standard_artifacts.Examples) -> None:
 def wire(run: Wiring) -> None:
     settings = replace(run, spec=without_model_keys(run.spec)).settings("weight")
     if run.spec.data.window:
-        settings |= {"day": str(run.options.day or ""), "days_folder": str(run.workdir.root / "days")}
+        settings |= {"day": str(run.options.day or ""), "days_folder": str(run.workdir.days)}
     run.add(ExampleGen(fingerprint=run.fingerprint, **settings))

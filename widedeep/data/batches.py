@@ -8,7 +8,8 @@ from itertools import groupby
 
 import pyarrow as pa
 
-from widedeep.data.columns import CellError, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import convert
 from widedeep.data.files import partition_keys, require_unchanged
 from widedeep.data.formats import csv, format_of
 from widedeep.data.formats.source import Batch, Source, require_few_columns

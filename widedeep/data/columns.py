@@ -6,15 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widedeep.data.cells import NOT_A_NUMBER, CellError
 from widedeep.data.numbers import as_numbers
 from widedeep.data.texts import as_text, is_list
 from widedeep.data.times import as_times
 from widedeep.spec import Spec
 from widedeep.spec.column_types import ColumnType
 from widedeep.spec.dialect import Dialect
-
-__all__ = ["NOT_A_NUMBER", "CellError", "as_read", "convert", "feature_columns"]
 
 
 def feature_columns(spec: Spec) -> dict[str, ColumnType]:

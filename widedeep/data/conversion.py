@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from widedeep.data.columns import CellError, convert, feature_columns
+from widedeep.data.cells import CellError
+from widedeep.data.columns import convert, feature_columns
 from widedeep.data.examples import CONTEXT, LABEL, PRIVATE, ROW, SPLIT_KEY, TEXT_OF, WEIGHT, part_writer
 from widedeep.data.hashing import cell_keys, context_hashes, mix, row_hashes
 from widedeep.data.labels import Labeller

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
-from widedeep.data.cells import characters
-from widedeep.data.columns import CellError, convert
+from widedeep.data.cells import CellError, characters
+from widedeep.data.columns import convert
 from widedeep.data.names import match_names
 from widedeep.data.texts import LIST_SEPARATOR
 from widedeep.spec.column_types import ColumnType

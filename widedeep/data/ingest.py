@@ -23,7 +23,7 @@ from widedeep.data.examples import (
     split_folder,
 )
 from widedeep.data.labels import class_problem, require_one_negative
-from widedeep.data.sources import Source, sources_of
+from widedeep.data.sources import FileGroup, sources_of
 from widedeep.data.splits import divide, place
 from widedeep.engine import Engine, merge_all
 from widedeep.errors import InputError, listed
@@ -70,7 +70,7 @@ def ingest(
     return Ingested(rows, sources[-1].day, entries, len(unread) if spec.data.window else 0)
 
 
-def _convert(spec: Spec, sources: dict[UPath, Source], engine: Engine) -> dict[UPath, Converted]:
+def _convert(spec: Spec, sources: dict[UPath, FileGroup], engine: Engine) -> dict[UPath, Converted]:
     """Convert each source into its folder."""
     jobs = [
         Job(piece, folder, index, keep_text=bool(spec.data.path) or source.split == "eval")
@@ -81,7 +81,9 @@ def _convert(spec: Spec, sources: dict[UPath, Source], engine: Engine) -> dict[U
     return {folder: made.get(folder.name, Converted()) for folder in sources}
 
 
-def _distribute(spec: Spec, sources: list[Source], converted: list[Converted], examples: UPath, engine: Engine) -> None:
+def _distribute(
+    spec: Spec, sources: list[FileGroup], converted: list[Converted], examples: UPath, engine: Engine
+) -> None:
     whole = merge_all(converted)
     require_one_negative(whole.negatives, spec.label)
     save_example_types(examples, whole.example_types)

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from widedeep.data.columns import CellError, as_read, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import as_read, convert
 from widedeep.errors import InputError, listed
 from widedeep.spec.column_types import NUMBER
 from widedeep.spec.dialect import Dialect

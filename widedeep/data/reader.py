@@ -12,7 +12,7 @@ import pyarrow as pa
 from upath import UPath
 
 from widedeep.data.batches import Typist, batches_of, placed, require_columns, watching
-from widedeep.data.columns import CellError
+from widedeep.data.cells import CellError
 from widedeep.data.files import stamp_of
 from widedeep.data.formats import format_of, tfrecords
 from widedeep.data.formats.source import BLOCK_BYTES, BLOCK_CELLS, Batch, Source

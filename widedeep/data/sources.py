@@ -15,7 +15,7 @@ from widedeep.spec.data import Data
 
 
 @dataclass(frozen=True)
-class Source:
+class FileGroup:
     """Files that are read together."""
 
     files: list[UPath]
@@ -27,22 +27,22 @@ class Source:
         return plan(self.files, data, getattr(data.skip_lines, self.split or "train"))
 
 
-def sources_of(data: Data, day: date | None = None) -> list[Source]:
+def sources_of(data: Data, day: date | None = None) -> list[FileGroup]:
     """The spec's files, in order. A window ends at `day`, or else at the latest day present."""
     if not data.path:
-        return [Source(find_files(getattr(data, split)), split) for split in ("train", "eval")]
+        return [FileGroup(find_files(getattr(data, split)), split) for split in ("train", "eval")]
     if not data.window:
-        return [Source(find_files(data.path), None)]
+        return [FileGroup(find_files(data.path), None)]
     days = days_in_window(find_files(data.path), data.path, data.window.days, day)
     if data.split:
-        return [Source(files, None, day) for day, files in days.items()]
+        return [FileGroup(files, None, day) for day, files in days.items()]
     if len(days) <= data.window.eval_days:
         raise InputError(
             f"The window leaves no day to train on: in it {data.path} has files only for {', '.join(map(str, days))}, "
             "which is eval. Choose a later --date, raise data.window.days, or divide the rows with data.split."
         )
     first_eval = list(days)[-data.window.eval_days]
-    return [Source(files, "train" if day < first_eval else "eval", day) for day, files in days.items()]
+    return [FileGroup(files, "train" if day < first_eval else "eval", day) for day, files in days.items()]
 
 
 def source_fingerprint(spec: Spec, day: date | None = None) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from upath import UPath
 
-from widedeep.data.columns import CellError
+from widedeep.data.cells import CellError
 from widedeep.data.examples import LABEL, Shard, column_names
 from widedeep.data.labels import Labeller
 from widedeep.data.names import match_names

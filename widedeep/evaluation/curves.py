@@ -7,8 +7,8 @@ import numpy as np
 
 from widedeep.evaluation.metrics import rank
 from widedeep.evaluation.outcomes import Outcomes
-from widedeep.evaluation.ranking import Ranking
 from widedeep.evaluation.summary import Curves
+from widedeep.ranking import Ranking
 
 POINTS = 100
 SCORE_BINS = 40

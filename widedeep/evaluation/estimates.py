@@ -7,13 +7,13 @@ share their units, so subtracting their terms gives the paired variance.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 from scipy.special import expit, logit, stdtrit
 
 from widedeep.evaluation.outcomes import Outcomes
-from widedeep.evaluation.ranking import Ranking
+from widedeep.ranking import Ranking
 
 TAIL = 0.025
 """The chance left on each side of a reported interval."""

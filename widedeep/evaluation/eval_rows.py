@@ -14,10 +14,11 @@ from widedeep.evaluation.columns import id_columns, require_columns, sliced_colu
 from widedeep.evaluation.default_slices import DefaultSlices
 from widedeep.evaluation.groups import group_column
 from widedeep.evaluation.keys import EMPTY, keys_of, tokens_of
-from widedeep.evaluation.outcomes import NO_USER, Outcomes, numbered
+from widedeep.evaluation.outcomes import Outcomes
 from widedeep.evaluation.slices import MAX_SLICES, Slicing
 from widedeep.evaluation.unseen import unseen_groups
 from widedeep.preprocessing.layout import Layout
+from widedeep.ranking import NO_USER, numbered
 from widedeep.spec import Spec
 
 _KEY = "__key__/"

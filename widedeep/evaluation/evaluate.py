@@ -16,9 +16,9 @@ from widedeep.evaluation.curves import curves
 from widedeep.evaluation.eval_rows import EvalRows, RowReader
 from widedeep.evaluation.gate import judge
 from widedeep.evaluation.leaks import check_leaks, sample_rows
-from widedeep.evaluation.metrics import auc
 from widedeep.evaluation.summary import Summary
 from widedeep.preprocessing.layout import Layout
+from widedeep.ranking import auc
 from widedeep.serving_config.record import Record
 from widedeep.serving_config.scorer import Scorer
 from widedeep.spec import Spec

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widedeep.data.columns import CellError, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import convert
 from widedeep.errors import InputError
 from widedeep.spec import Spec
 from widedeep.spec.column_types import NUMBER

@@ -17,8 +17,8 @@ from widedeep.data.tokens import list_elements
 from widedeep.engine import Engine
 from widedeep.evaluation.groups import quantile_edges
 from widedeep.evaluation.keys import EMPTY, find, keys_of, tokens_of
-from widedeep.evaluation.metrics import auc
 from widedeep.evaluation.summary import Check
+from widedeep.ranking import auc
 from widedeep.spec import Spec
 from widedeep.spec.features import TokenList
 

@@ -1,24 +1,18 @@
 """Exact, vectorised metrics of one model's scores."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 
 from widedeep.evaluation.estimates import Estimate, estimate_auc
 from widedeep.evaluation.outcomes import Outcomes, class_scores
-from widedeep.evaluation.ranking import Ranking
 from widedeep.evaluation.summary import ClassMetrics, Metrics
+from widedeep.ranking import Ranking
 
 EPSILON = float(np.finfo(np.float64).eps)
-
-
-def auc(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> float | None:
-    """The AUC alone; for scores of shape [rows, classes], its mean over the classes. None with one class."""
-    outcomes = Outcomes(labels, scores.shape[1] if scores.ndim == 2 else None, weights)
-    return _mean([rank(outcomes, scores, label).auc() for label in outcomes.contrasts])
 
 
 def rank(outcomes: Outcomes, scores: np.ndarray, label: int) -> Ranking:

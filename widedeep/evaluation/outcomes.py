@@ -1,11 +1,12 @@
 """What happened on some eval rows, whichever model scores them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
-NO_USER = -1
+from widedeep.ranking import NO_USER, numbered
+
 MIN_SUPPORT = 10
 """With fewer positives or negatives than this (or users who have them), a test of AUC is not to be trusted."""
 
@@ -71,15 +72,6 @@ class Contrast:
         )
         """The number of independent units on the rarer side."""
         self.design = outcomes.per_unit(np.square(self.share))
-
-
-def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values, rising, and each value's place among them: `np.unique` in half the memory."""
-    order = np.argsort(values)
-    rising, starts, places = values[order], np.ones(len(values), bool), np.empty(len(values), np.int32)
-    starts[1:] = rising[1:] != rising[:-1]
-    places[order] = starts.cumsum(dtype=np.int32) - 1
-    return rising[starts], places
 
 
 def class_scores(scores: np.ndarray, label: int) -> np.ndarray:

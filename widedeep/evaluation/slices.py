@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from widedeep.evaluation.groups import Groups
-from widedeep.evaluation.outcomes import numbered
+from widedeep.ranking import numbered
 
 MAX_SLICES = 1000
 """Per entry of `evaluate.slices`: only the largest are kept."""

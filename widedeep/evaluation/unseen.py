@@ -11,7 +11,7 @@ from widedeep.data.examples import Shard, shards
 from widedeep.engine import Engine
 from widedeep.evaluation.groups import Groups
 from widedeep.evaluation.keys import EMPTY, find, keys_of, tokens_of
-from widedeep.evaluation.outcomes import numbered
+from widedeep.ranking import numbered
 
 UNSEEN = "unseen"
 

@@ -8,12 +8,12 @@ import tensorflow as tf
 from upath import UPath
 
 from widedeep.data.examples import LABEL, WEIGHT, Shard, shards
-from widedeep.evaluation.metrics import auc
 from widedeep.model.history import Epoch, History
 from widedeep.model.scoring import score_rows, tower_logits
 from widedeep.model.wide_deep import WideDeep
 from widedeep.preprocessing.layout import Layout
 from widedeep.preprocessing.transformed import Rows, read_rows
+from widedeep.ranking import auc
 from widedeep.records import write_records
 
 REFERENCE_ROWS = 2000

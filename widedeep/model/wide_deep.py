@@ -1,6 +1,5 @@
 """The Wide & Deep model, which every other kind extends."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 import tf_keras as keras
 
+from widedeep.model.descent import descend
 from widedeep.model.fields import Field
 from widedeep.model.layers.factorization_machine import FactorizationMachine
 from widedeep.model.layers.mlp import MLP, dense
@@ -111,7 +111,7 @@ class WideDeep(keras.Model):
         return self.probabilities(self.logits(inputs))
 
     def logits(self, inputs: Inputs) -> tf.Tensor:
-        logits = self._forward(inputs)[0]
+        logits = self.forward(inputs)[0]
         return logits if self.classes else tf.squeeze(logits, 1)
 
     def probabilities(self, logits: tf.Tensor) -> tf.Tensor:
@@ -119,12 +119,12 @@ class WideDeep(keras.Model):
 
     def tower_logits(self, inputs: Inputs) -> dict[str, tf.Tensor]:
         """What `bias`, `wide` and `deep` each add to the logits: [rows], or [rows, classes]."""
-        logits, towers, _ = self._forward(inputs)
+        logits, towers, _ = self.forward(inputs)
         rows = tf.zeros_like(logits)
         towers = {"bias": self.bias + rows, "wide": rows, "deep": rows} | towers
         return towers if self.classes else {name: tf.squeeze(part, 1) for name, part in towers.items()}
 
-    def _forward(self, inputs: Inputs, training: bool = False) -> tuple[tf.Tensor, dict[str, Any], dict[str, Any]]:
+    def forward(self, inputs: Inputs, training: bool = False) -> tuple[tf.Tensor, dict[str, Any], dict[str, Any]]:
         """The logits, each tower's part in them, and the table rows that were looked up."""
         towers, weights, vectors = {}, [], [table(inputs) for table in self.embeddings]
         if self.wide:
@@ -145,7 +145,7 @@ class WideDeep(keras.Model):
         With classes, each has its own weighting of the products' dimensions.
         """
         products = self.pairs(vectors) * (2 / max(vectors.shape[1] - 1, 1))
-        return self.pairs_head(products) if self.classes else tf.reduce_sum(products, 1, keepdims=True)
+        return self.pairs_head(products) if self.pairs_head else tf.reduce_sum(products, 1, keepdims=True)
 
     def wide_weights(self, field: str) -> np.ndarray:
         """What each of the field's rows adds to the logits: [size], or [size, classes]."""
@@ -196,33 +196,4 @@ class WideDeep(keras.Model):
         return parts | {"deep": [weight for weight in self.dense_weights if weight.trainable]}
 
     def train_step(self, data: tuple[Any, ...]) -> dict[str, tf.Tensor]:
-        inputs, labels, weights = keras.utils.unpack_x_y_sample_weight(data)
-        rows = tf.shape(labels)[0]
-        batch = (inputs, tf.reshape(labels, [-1]), *([] if weights is None else [tf.reshape(weights, [-1])]))
-        # Two independent halves keep two cores busier than two threads inside each small op do.
-        halves = [slice(None)] if self.shape_config["batch_norm"] else [slice(rows // 2), slice(rows // 2, None)]
-        parts, count = self.parts(), tf.cast(rows, tf.float32)
-        with tf.GradientTape() as tape:
-            # Summed, not averaged: on a batch's mean, FTRL and Adagrad barely move a rare id.
-            loss = tf.add_n(
-                [self._summed_loss(*tf.nest.map_structure(lambda x, s=half: x[s], batch)) for half in halves]
-            )
-            if l2 := self.optimizers.settings.deep.l2:
-                loss += l2 * count * sum(tf.reduce_sum(tf.square(w)) for w in parts["deep"] if w.shape.rank > 1)
-        self.optimizers.apply(tape.gradient(loss, parts), parts, count)
-        return {"loss": loss / count}
-
-    def _summed_loss(self, inputs: Inputs, labels: tf.Tensor, weights: tf.Tensor | None = None) -> tf.Tensor:
-        settings = self.optimizers.settings
-        logits, _, looked_up = self._forward(inputs, training=True)
-        if self.classes:
-            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.cast(labels, tf.int32), logits)
-        else:
-            # Dropping negatives raises the odds by a known factor. Adding it here keeps it out of the weights.
-            logits = tf.reshape(logits, [-1]) - math.log(settings.negative_rate)
-            losses = tf.nn.softplus(logits) - logits * tf.cast(labels, tf.float32)
-        loss = tf.reduce_sum(losses if weights is None else losses * tf.cast(weights, tf.float32))
-        for part, tensors in looked_up.items():
-            if l2 := getattr(settings, part).l2:
-                loss += l2 * sum(tf.reduce_sum(tf.square(tensor)) for tensor in tensors)
-        return loss
+        return {"loss": descend(self, *keras.utils.unpack_x_y_sample_weight(data))}

@@ -16,7 +16,7 @@ from widedeep.data.day_store import is_entry
 from widedeep.pipeline.lineage import Lineage, Output, succeeded
 from widedeep.pipeline.result import readable_outputs
 from widedeep.pipeline.seals import SEAL, files_in
-from widedeep.pipeline.session import Session
+from widedeep.pipeline.workspace import Workspace
 from widedeep.serving_config.opened import versions_of
 from widedeep.serving_config.versions import Versions
 
@@ -32,17 +32,17 @@ class Leftover:
     delete: Callable[[], object]
 
 
-def leftovers(session: Session, keep: int) -> list[Leftover]:
+def leftovers(held: Workspace, keep: int) -> list[Leftover]:
     """All but the protected and the `keep` newest versions, their results, and what each step made last."""
-    versions, lineage = versions_of(session.spec, session.workdir), session.lineage
+    versions, lineage = versions_of(held.spec, held.workdir), held.lineage
     kept_versions = versions.protected() | set(versions.numbers()[::-1][:keep])
     needed = _made_last(lineage) | _results_of(lineage, versions, kept_versions)
     return [
         *_old_versions(versions, kept_versions),
         *_old_artifacts(lineage, set(needed)),
-        *_old_days(session.workdir.days, needed.values()),
-        *_unfinished(lineage, session.workdir.artifacts),
-        *_old_checkpoints(session.workdir.artifacts / "Trainer" / "checkpoints"),
+        *_old_days(held.workdir.days, needed.values()),
+        *_unfinished(lineage, held.workdir.artifacts),
+        *_old_checkpoints(held.workdir.artifacts / "Trainer" / "checkpoints"),
     ]
 
 

@@ -12,7 +12,7 @@ from widedeep.pipeline.lineage import Step
 from widedeep.pipeline.reruns import pushed_run
 from widedeep.pipeline.result import Result
 from widedeep.pipeline.run_key import run_key
-from widedeep.pipeline.session import new_run_id, session
+from widedeep.pipeline.workspace import hold_workspace, new_run_id
 from widedeep.spec import SpecSource, load_spec
 
 
@@ -33,7 +33,7 @@ def run(
     spec, options = load_spec(spec), RunOptions(force, beam_args, day, workers)
     fingerprint = source_fingerprint(spec, options.day)
     key = run_key(spec, fingerprint)
-    with session(spec, workdir) as held:
+    with hold_workspace(spec, workdir) as held:
         earlier = pushed_run(held, key, force)
         if earlier and earlier.finished:
             return earlier.result(held, started)
@@ -52,6 +52,6 @@ def run_until(
     """
     spec, options = load_spec(spec), options or RunOptions()
     fingerprint = source_fingerprint(spec, options.day)
-    with session(spec, workdir) as held:
+    with hold_workspace(spec, workdir) as held:
         launch, names = held.launch(new_run_id(), fingerprint, options)
         yield {name: launch.step(name) for name in names[: names.index(step_name) + 1]}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from widedeep.pipeline.lineage import Step
 from widedeep.pipeline.result import Result, readable_outputs
-from widedeep.pipeline.session import Session
+from widedeep.pipeline.workspace import Workspace
 from widedeep.serving_config.opened import versions_of
 from widedeep.serving_config.versions import Version
 
@@ -28,20 +28,20 @@ class PushedRun:
     def reused_steps(self) -> dict[str, Step]:
         return {name: replace(step, seconds=0.0, cached=True) for name, step in self.steps.items()}
 
-    def result(self, session: Session, started: float) -> Result:
+    def result(self, held: Workspace, started: float) -> Result:
         """Its result, with what the Pusher said then replaced by how the version stands now."""
-        result = session.result(self.reused_steps(), started)
+        result = held.result(self.reused_steps(), started)
         outdated = self.steps["Pusher"].outputs["pushed_model"].warnings
         result.warnings = [*(text for text in result.warnings if text not in outdated), *_standing(self.version)]
         return result
 
 
-def pushed_run(session: Session, key: str, force: bool) -> PushedRun | None:
+def pushed_run(held: Workspace, key: str, force: bool) -> PushedRun | None:
     """None if there is work to do."""
-    version = versions_of(session.spec, session.workdir).find(key)
+    version = versions_of(held.spec, held.workdir).find(key)
     if not (version and version.path) or (force and version.state not in ("served", "canary")):
         return None
-    lineage = session.lineage
+    lineage = held.lineage
     for run_id in lineage.runs_that_pushed(version.model_id, key) or lineage.runs_stopped_in_push(key):
         run = PushedRun(run_id, lineage.steps(run_id), version)
         needed = readable_outputs(run.steps) if run.finished else run.steps.values()

@@ -18,7 +18,7 @@ from widedeep.pipeline.lineage import Step
 from widedeep.pipeline.reruns import FIRST_STEP, LAST_STEP, pushed_run
 from widedeep.pipeline.result import Result
 from widedeep.pipeline.run_key import run_key
-from widedeep.pipeline.session import Session, new_run_id, session
+from widedeep.pipeline.workspace import Workspace, hold_workspace, new_run_id
 from widedeep.spec import Spec
 
 VERDICT = "Verdict"
@@ -42,7 +42,7 @@ def run_step(
 ) -> Result | None:
     """Run the step, unless this run has already. Once all have run, returns the result."""
     started = time.perf_counter()
-    with session(spec, workdir, wait=True) as held:
+    with hold_workspace(spec, workdir, wait=True) as held:
         file = UPath(held.workdir.runs, f"{hashlib.sha256(run_id.encode(errors='replace')).hexdigest()[:32]}.json")
         attempt = _Attempt.model_validate_json(file.read_bytes()) if file.exists() else None
         if name == FIRST_STEP:
@@ -61,7 +61,7 @@ def run_step(
         return earlier.result(held, started) if earlier else held.result(done, started - _seconds(done))
 
 
-def _begin(held: Session, last: _Attempt | None, options: RunOptions) -> _Attempt:
+def _begin(held: Workspace, last: _Attempt | None, options: RunOptions) -> _Attempt:
     """A retry goes on with the last attempt. One that ended, or whose inputs have changed, is followed by a new one."""
     fingerprint = source_fingerprint(held.spec, options.day)
     key = run_key(held.spec, fingerprint)
@@ -79,7 +79,7 @@ def _begin(held: Session, last: _Attempt | None, options: RunOptions) -> _Attemp
     )
 
 
-def _launch(held: Session, attempt: _Attempt, name: str, done: dict[str, Step], options: RunOptions) -> Step:
+def _launch(held: Workspace, attempt: _Attempt, name: str, done: dict[str, Step], options: RunOptions) -> Step:
     if run_key(held.spec, attempt.fingerprint) != attempt.key:
         raise InputError(f"The spec or widedeep has changed since this run began. {_START_AGAIN}")
     launch, names = held.launch(attempt.tfx_run_id, attempt.fingerprint, replace(options, day=attempt.day))

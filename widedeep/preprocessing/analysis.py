@@ -1,13 +1,8 @@
 """From the train split's profile to the graph's constants."""
 
 import math
-import tempfile
 
-from upath import UPath
-
-from widedeep.data.statistics.collecting import profile_splits
 from widedeep.data.statistics.profile import Profile
-from widedeep.engine import Engine
 from widedeep.preprocessing.crosses import default_buckets
 from widedeep.preprocessing.encoders import ENCODERS
 from widedeep.preprocessing.layout import IdField, Layout
@@ -47,9 +42,3 @@ class Analysis:
             members=list(members),
             hashed=True,
         )
-
-
-def analyze(spec: Spec, examples: UPath, engine: Engine) -> Analysis:
-    """For examples that have no statistics yet, on one machine."""
-    with tempfile.TemporaryDirectory() as scratch:
-        return Analysis(spec, profile_splits(spec, examples, engine, UPath(scratch))["train"])

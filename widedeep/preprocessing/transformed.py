@@ -36,13 +36,6 @@ def transform_examples(spec: Spec, examples: UPath, transform: UPath, output: UP
     return engine.map_reduce("Apply", partial(_transform_shard, spec, transform, output), jobs)
 
 
-def transform_table(spec: Spec, transform: UPath, table: pa.Table) -> Rows:
-    """The model's inputs for a table of typed features."""
-    encoded = _encode(spec, transform, table)
-    dense = {key: encoded[key].T.copy() for key in (IDS, NUMBERS) if key in encoded}
-    return dense | _bags(encoded, Layout.load(transform))
-
-
 def read_rows(shard: Shard, layout: Layout, weighted: bool = False) -> Rows:
     """If `weighted`, which needs a spec with a `weight`, also with each row's weight in training."""
     groups, bags = _column_names(layout), [BAG + bag.name for bag in layout.bags]

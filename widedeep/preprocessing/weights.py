@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widedeep.data.columns import CellError, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import convert
 from widedeep.data.examples import WEIGHT
 from widedeep.data.tokens import canonical_tokens, list_elements
 from widedeep.errors import InputError, listed

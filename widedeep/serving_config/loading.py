@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from upath import UPath
 
-from widedeep.data.columns import CellError, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import convert
 from widedeep.data.names import match_names
 from widedeep.engine import THREADS
 from widedeep.errors import InputError, did_you_mean

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import tensorflow as tf
 
-from widedeep.data.columns import NOT_A_NUMBER
+from widedeep.data.cells import NOT_A_NUMBER
 from widedeep.spec.dialect import TICKS_PER_SECOND, Dialect
 
 _ISO_TIME = (

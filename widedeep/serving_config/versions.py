@@ -7,7 +7,7 @@ from typing import Literal
 from upath import UPath
 
 from widedeep.errors import InputError, listed
-from widedeep.folders import locked
+from widedeep.locks import locked
 from widedeep.serving_config.models_config import ModelsConfig
 from widedeep.serving_config.record import Origin
 from widedeep.serving_config.shelf import OWN_FOLDER, Shelf

@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 from widedeep.errors import did_you_mean
 from widedeep.spec.column_types import NUMBER, TEXT, TIME, ColumnType
 from widedeep.spec.crosses import MAX_HASH_BUCKETS, MAX_KEYS_PER_ROW, check_crosses
-from widedeep.spec.crosses import Cross as Cross
 from widedeep.spec.section import Location, Section, mistake
 
 if TYPE_CHECKING:

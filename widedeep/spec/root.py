@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
+from widedeep.spec.crosses import Cross
 from widedeep.spec.data import Data
 from widedeep.spec.evaluate import Evaluate
-from widedeep.spec.features import Cross, Feature, check_inputs
+from widedeep.spec.features import Feature, check_inputs
 from widedeep.spec.label import Label
 from widedeep.spec.metadata import Metadata
 from widedeep.spec.model import Model

@@ -29,9 +29,9 @@ def clean(
     if not (folder := Workdir.of(settings, workdir)).root.is_dir():
         raise InputError(f"There is no work folder {folder.root}. Name it with --workdir.")
     from widedeep.pipeline.cleaning import leftovers
-    from widedeep.pipeline.session import session
+    from widedeep.pipeline.workspace import hold_workspace
 
-    with session(settings, workdir) as held:
+    with hold_workspace(settings, workdir) as held:
         found = leftovers(held, keep)
     total = decimal(sum(item.bytes for item in found))
     if not as_json:
@@ -41,7 +41,7 @@ def clean(
     if yes and found:
         # The folder was free for a run while the question stood, so only what is still left over goes.
         shown = {item.path for item in found}
-        with session(settings, workdir) as held:
+        with hold_workspace(settings, workdir) as held:
             found = [item for item in leftovers(held, keep) if item.path in shown]
             for item in found:
                 item.delete()

@@ -28,7 +28,7 @@ def predict(
 ) -> None:
     """Score files with a pushed version: a `score` column, in input order."""
     from widedeep.data.sources import pieces_at
-    from widedeep.folders import scratch_folder
+    from widedeep.locks import scratch_folder
     from widedeep.serving_config.predict import Prediction
     from widedeep.serving_config.table_files import output_file
 

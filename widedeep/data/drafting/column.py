@@ -2,13 +2,14 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from propcache.api import cached_property
 
-from widedeep.data.columns import CellError, convert
+from widedeep.data.cells import CellError
+from widedeep.data.columns import convert
 from widedeep.data.times import date_order
 from widedeep.spec.column_types import NUMBER, TIME, ColumnType
 from widedeep.spec.dialect import Dialect

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from widedeep.data.columns import CellError
+from widedeep.data.cells import CellError
 from widedeep.data.drafting import layout, roles
 from widedeep.data.drafting.column import Column
 from widedeep.data.drafting.kinds import ITEM, USER, Choice, choose

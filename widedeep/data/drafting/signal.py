@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from widedeep.data.drafting.column import Column
+from widedeep.ranking import Ranking
 
 _ENOUGH_ROWS = 10
 _FOLDS = 5
@@ -47,11 +48,14 @@ def interactions(codes: Mapping[str, np.ndarray], positive: np.ndarray) -> dict[
 
 
 def _best_auc(column: Column, positive: np.ndarray) -> float:
+    def auc_of(scores: np.ndarray) -> float:
+        return Ranking(positive, scores, np.ones(len(positive))).auc()
+
     if column.numbers is None:
-        return _auc(_held_out_rates(column.codes, positive), positive)
-    ranked = _auc(np.nan_to_num(column.numbers, nan=-np.inf), positive)
+        return auc_of(_held_out_rates(column.codes, positive))
+    ranked = auc_of(np.nan_to_num(column.numbers, nan=-np.inf))
     codes = column.codes if column.distinct * _ENOUGH_ROWS < len(positive) else buckets(column.numbers, 16)
-    return max(ranked, 1 - ranked, _auc(_held_out_rates(codes, positive), positive))
+    return max(ranked, 1 - ranked, auc_of(_held_out_rates(codes, positive)))
 
 
 def _held_out_rates(codes: np.ndarray, positive: np.ndarray) -> np.ndarray:
@@ -59,9 +63,3 @@ def _held_out_rates(codes: np.ndarray, positive: np.ndarray) -> np.ndarray:
     cell = codes.astype(np.int64) * _FOLDS + np.random.default_rng(0).integers(0, _FOLDS, len(codes))
     hits = np.bincount(codes, positive)[codes] - np.bincount(cell, positive)[cell]
     return (hits + positive.mean()) / (np.bincount(codes)[codes] - np.bincount(cell)[cell] + 1)
-
-
-def _auc(scores: np.ndarray, positive: np.ndarray) -> float:
-    level = np.unique(scores, return_inverse=True)[1]
-    hits, misses = np.bincount(level, positive), np.bincount(level, ~positive)
-    return float(hits @ (np.cumsum(misses) - misses / 2) / (hits.sum() * misses.sum()))

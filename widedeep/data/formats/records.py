@@ -1,9 +1,9 @@
 """Where the records of a block of text end, given that a quoted cell may hold line breaks."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
 _QUOTE, _SPACE, _LF, _CR = b'" \n\r'
 

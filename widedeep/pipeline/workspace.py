@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Session:
+class Workspace:
     spec: Spec
     workdir: Workdir
     lineage: Lineage
@@ -43,7 +43,7 @@ class Session:
 
 
 @contextmanager
-def session(spec: Spec, workdir: str | os.PathLike[str] | None, wait: bool = False) -> Iterator[Session]:
+def hold_workspace(spec: Spec, workdir: str | os.PathLike[str] | None, wait: bool = False) -> Iterator[Workspace]:
     """Inside the block the folder is locked, and standard output and error go to its log."""
     folder = Workdir.of(spec, workdir)
     with (
@@ -52,7 +52,7 @@ def session(spec: Spec, workdir: str | os.PathLike[str] | None, wait: bool = Fal
         chatter_to(folder.log),
         open_store(spec, folder) as store,
     ):
-        yield Session(spec, folder, Lineage(store, spec.name, folder.artifacts))
+        yield Workspace(spec, folder, Lineage(store, spec.name, folder.artifacts))
 
 
 def new_run_id() -> str:

@@ -1,8 +1,20 @@
 """Exact metrics of how scores order the rows, from one sort and with no thresholds to choose."""
 
+from statistics import fmean
+
 import numpy as np
 
-from widedeep.evaluation.outcomes import NO_USER, numbered
+NO_USER = -1
+
+
+def auc(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> float | None:
+    """For scores of shape [rows, classes], the mean over the classes that are present. None with one class."""
+    weights = np.ones(len(labels)) if weights is None else weights.astype(np.float64)
+    present = np.flatnonzero(np.bincount(labels, weights))
+    if len(present) < 2:
+        return None
+    by_class = {label: scores[:, label] for label in present} if scores.ndim == 2 else {1: scores}
+    return fmean(Ranking(labels == label, own, weights).auc() for label, own in by_class.items())
 
 
 class Ranking:
@@ -48,6 +60,15 @@ class Ranking:
         below = shares.cumsum() - shares / 2 - (np.cumsum(user_negatives > 0) - 1)[user]
         aucs = np.bincount(user, positives * below)[both] / user_positives[both]
         return float(np.average(aucs, weights=(user_positives + user_negatives)[both]))
+
+
+def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, rising, and each value's place among them: `np.unique` in half the memory."""
+    order = np.argsort(values)
+    rising, starts, places = values[order], np.ones(len(values), bool), np.empty(len(values), np.int32)
+    starts[1:] = rising[1:] != rising[:-1]
+    places[order] = starts.cumsum(dtype=np.int32) - 1
+    return rising[starts], places
 
 
 def _share_below(weights: np.ndarray) -> np.ndarray:
