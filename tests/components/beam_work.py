@@ -5,11 +5,18 @@ import signal
 import time
 from collections import Counter
 
+import psutil
+
 from widedeep.errors import InputError
 
 
 def count(piece):
     return {"pieces": Counter([piece]), "processes": Counter([os.getpid()])}
+
+
+def listeners(pid):
+    found = psutil.Process(pid).net_connections("tcp")
+    return Counter(tuple(each.laddr) for each in found if each.status == psutil.CONN_LISTEN)
 
 
 def refuse(piece):

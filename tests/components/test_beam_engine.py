@@ -10,7 +10,7 @@ import psutil
 import pytest
 from upath import UPath
 
-from tests.components.beam_work import count, die_once, interrupt_and_wait, refuse
+from tests.components.beam_work import count, die_once, interrupt_and_wait, listeners, refuse
 from tests.pipeline.dask_cluster import dask_cluster
 from tests.pipeline.support import free_port, wait_until
 from widedeep.components import beam_watch
@@ -44,6 +44,13 @@ def test_two_workers_share_the_pieces_and_count_each_once(tmp_path):
     assert sorted(summary["processes"].values()) == [150, 150]
     assert os.getpid() not in summary["processes"]
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_drivers_ports_are_open_on_loopback_only(tmp_path):
+    before = listeners(os.getpid())
+    opened = engine(tmp_path, workers=2).map_reduce("Look", listeners, [os.getpid()]).keys() - before
+    assert len(opened) >= 4
+    assert {host.removeprefix("::ffff:") for host, _ in opened} <= {"127.0.0.1", "::1"}
 
 
 def test_a_workers_input_error_comes_back_as_it_is(tmp_path):

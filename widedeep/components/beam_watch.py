@@ -10,6 +10,7 @@ from typing import Any
 import apache_beam as beam
 import psutil
 
+from widedeep.components.beam_ports import ports_on_loopback
 from widedeep.errors import InputError
 
 DASK_PATIENCE_SECONDS = 60.0
@@ -24,7 +25,7 @@ def run_watched(pipeline: beam.Pipeline) -> None:
     if type(pipeline.runner).__name__ == "DaskRunner":
         _run_on_dask(pipeline)
     else:
-        with _local_workers() as check:
+        with ports_on_loopback(pipeline.options), _local_workers() as check:
             _wait_for(lambda: pipeline.run().wait_until_finish(), check)
 
 
