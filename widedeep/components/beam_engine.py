@@ -14,7 +14,7 @@ from upath import UPath
 from widedeep.components.beam_watch import run_watched
 from widedeep.engine import CORES, THREADS, Engine, Piece, Summary, merge, merge_all
 from widedeep.errors import InputError
-from widedeep.folders import remove_folder, write_whole
+from widedeep.folders import remove_folder, replacing
 
 # Some runners bring every element's summary to one worker, so their number must not grow with the data.
 MAX_ELEMENTS = 256
@@ -38,25 +38,26 @@ class BeamEngine(Engine):
         count = min(len(pieces), self._local_workers or MAX_ELEMENTS)
         threads = self._threads if self._local_workers else None
         pipeline = beam.Pipeline(options=self._options)
-        _ = (
+        summaries = (
             pipeline
             | beam.Create([pickle.dumps(pieces[first::count]) for first in range(count)], reshuffle=count > 1)
             | name >> beam.Map(_work_on, name, pickle.dumps(work), threads, str(outcome))
-            | beam.CombineGlobally(_Merge()).without_defaults()
-            | beam.Map(_store, str(outcome), _SUMMARY)
         )
+        if count > 1:  # Beam holds several copies of what it combines.
+            summaries |= beam.CombineGlobally(_Merge()).without_defaults()
+        _ = summaries | beam.Map(_store, str(outcome), _SUMMARY)
         try:
             if self._local_workers == 1:  # This thread does the work, so progress and Ctrl-C reach it.
                 pipeline.run().wait_until_finish()
             else:
                 run_watched(pipeline)
-            return pickle.loads((outcome / _SUMMARY).read_bytes())
+            return _load(outcome / _SUMMARY)
         except Exception as failure:
             if isinstance(failure.__context__, KeyboardInterrupt):  # Beam wraps it in a RuntimeError.
                 raise KeyboardInterrupt from None
             # Runners wrap a worker's exception or reduce it to text, so the user's error comes by file too.
             for file in outcome.glob("error-*"):
-                raise pickle.loads(file.read_bytes()) from None
+                raise _load(file) from None
             raise
         finally:
             remove_folder(outcome)
@@ -73,7 +74,13 @@ def _work_on(pieces: bytes, name: str, work: bytes, threads: int | None, outcome
 
 
 def _store(result: Any, outcome: str, name: str) -> None:
-    write_whole(UPath(outcome, name), pickle.dumps(result))
+    with replacing(UPath(outcome, name), durable=False) as draft, draft.open("wb") as stream:
+        pickle.dump(result, stream, pickle.HIGHEST_PROTOCOL)
+
+
+def _load(file: UPath) -> Any:
+    with file.open("rb") as stream:
+        return pickle.load(stream)
 
 
 class _Merge(beam.CombineFn):
