@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,6 +28,8 @@ _COMPANY, _WAIT_SECONDS = 16, 0.003
 _BRIEF_SECONDS = 0.005
 _BRIEF_BYTES = 2**18
 _ROWS_A_CORE = 160
+_HEAD_START_ROWS = 80
+"""What the caller's thread scores while the others wake up."""
 _CORES = ThreadPoolExecutor(CORES)
 
 
@@ -41,7 +43,8 @@ def _on_all_cores(call: Callable[[slice], Outputs], rows: int) -> Outputs:
     count = min(CORES, rows // _ROWS_A_CORE)
     if count < 2:
         return call(slice(0, rows))
-    first, *others = (slice(rows * number // count, rows * (number + 1) // count) for number in range(count))
+    ends = (_HEAD_START_ROWS + (rows - _HEAD_START_ROWS) * number // count for number in range(1, count + 1))
+    first, *others = (slice(*span) for span in pairwise([0, *ends]))
     handed = [(_CORES.submit(call, part), part) for part in others]
     parts = [call(first), *(call(part) if future.cancel() else future.result() for future, part in handed)]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
