@@ -57,6 +57,16 @@ def test_a_bad_file_of_vectors_is_refused(clicks, tmp_path, content, options, me
         clicks.fit(**with_vectors(tmp_path / "vectors.txt", **options))
 
 
+def test_later_epochs_do_not_decay_pretrained_vectors(clicks, tmp_path):
+    (tmp_path / "vectors.txt").write_text("u1 1 2\nu2 3 -4.5\n")
+    settings = with_vectors(tmp_path / "vectors.txt", frozen=False)
+    trained = clicks.fit(**settings | {"model": "deepfm", "train": {"epochs": 3}})
+    place = trained.model.embedding_places["user"]
+    ungated = by_token(place.layer.table[place.rows].numpy(), clicks.graph, "user")
+    assert trained.history.best_epoch > 1
+    assert ungated["u2"] == pytest.approx([3, -4.5], abs=0.6)
+
+
 @pytest.fixture(scope="module")
 def served(pushed):
     folder = UPath(pushed.result.paths.model)

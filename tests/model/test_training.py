@@ -9,7 +9,7 @@ from tests.support import click_log
 from widedeep import InputError, progress
 from widedeep.data import examples
 from widedeep.data.examples import LABEL
-from widedeep.model import feed
+from widedeep.model import feed, optimizers
 from widedeep.model.building import require_room
 from widedeep.model.fields import Field
 from widedeep.model.kinds import KINDS
@@ -109,15 +109,27 @@ def test_a_list_cross_finds_installed_a_so_clicks_b(transformed):
     assert crossed > plain + 0.05
 
 
-@pytest.mark.parametrize("label", ["click", {"column": "click", "classes": ["0", "1"]}])
-def test_id_products_find_users_tastes_for_items(transformed, label):
+def tastes(transformed, label="click"):
+    """A log whose clicks follow only from how well a user's hidden taste fits an item."""
     rng = np.random.default_rng(0)
     user, item = (1500 ** rng.random([2, 60_000])).astype(int)
     taste, traits = rng.normal(size=[2, 1500, 3])
     clicked = rng.logistic(size=len(user)) < (taste[user] * traits[item]).sum(1)
     rows = pd.DataFrame({"click": clicked.astype(int), "user": user, "item": item})
     features = {"user": "categorical", "item": "categorical"}
-    log = transformed(rows[5000:], rows[:5000], label=label, features=features, crosses=[], evaluate={})
+    return transformed(rows[5000:], rows[:5000], label=label, features=features, crosses=[], evaluate={})
+
+
+def test_decay_keeps_later_epochs_from_memorising_rare_ids(transformed, monkeypatch):
+    log, settings = tastes(transformed), {"model": {"hidden": [16]}, "train": {"epochs": 6, "patience": 6}}
+    decayed = log.fit(**settings).history.epochs[-1].held_out_loss
+    monkeypatch.setattr(optimizers, "DECAY", {})
+    assert decayed < log.fit(**settings).history.epochs[-1].held_out_loss - 0.01
+
+
+@pytest.mark.parametrize("label", ["click", {"column": "click", "classes": ["0", "1"]}])
+def test_id_products_find_users_tastes_for_items(transformed, label):
+    log = tastes(transformed, label)
     scores = (log.fit(model={"hidden": [16], "id_products": on}, train={"epochs": 1}).scores for on in (True, False))
     products, plain = (roc_auc_score(log.labels, part.reshape(5000, -1)[:, -1]) for part in scores)
     assert products > plain + 0.02

@@ -62,6 +62,17 @@ def test_each_variable_has_exactly_one_optimizer():
     assert sorted(owned) == sorted(map(id, model.trainable_variables))
 
 
+def test_decay_takes_most_from_the_rows_with_least_evidence():
+    model = WideDeep([Field("a", 2, dim=1)], hidden=[])
+    model.compile(Train(wide={"learning_rate": 0.1}, embeddings={"learning_rate": 0.1}))
+    for part, layer in (("wide", model.wide), ("embeddings", model.embeddings[0])):
+        layer.table.assign([[1.0], [1.0]])
+        model.optimizers.of[part].get_slot(layer.table, "accumulator").assign([[4.0], [400.0]])
+    model.optimizers.decay(model.parts())
+    assert model.wide_weights("a") == pytest.approx(np.exp([-20 * 0.1 / 2, -20 * 0.1 / 20]))
+    assert model.embedding("a")[:, 0] == pytest.approx(np.exp([-40 * 0.1 / 2, -40 * 0.1 / 20]))
+
+
 def step_of_sgd(settings, **options):
     """The change that one step makes to each row of a table of ones, of which the batch uses row 0 twice."""
     model = WideDeep([Field("a", 2)], **options)

@@ -55,6 +55,7 @@ def model_fields(spec: Spec, layout: Layout, without: Collection[str], dims: Map
                 dim=(dims.get(field.table) or _dim(spec, field)) if embedded and "deep" in towers else 0,
                 bag=field in layout.bags,
                 table=field.table,
+                pretrained=bool(pretrained),
                 frozen=bool(pretrained and pretrained.frozen),
                 paired=field.name in paired,
             )

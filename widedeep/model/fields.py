@@ -17,6 +17,8 @@ class Field:
     bag: bool = False
     table: str | None = None
     """Fields that name the same table share their embeddings."""
+    pretrained: bool = False
+    """Whether its embeddings start from given vectors."""
     frozen: bool = False
     """Whether training leaves its embeddings as they are."""
     paired: bool = False

@@ -36,6 +36,9 @@ def fit(
     batch_size = settings.batch_size or int(np.clip(feed.rows // MIN_STEPS, 32, 1024))
     patience = settings.patience or min(MAX_PATIENCE, math.ceil(PATIENCE_ROWS / feed.rows))
     gate_rate = GATE_TRAVEL / math.sqrt(max(MIN_STEPS, feed.rows / batch_size))
+    # What an earlier model or a file of vectors knew of a rare id could not be learnt again.
+    has_knowledge = not rows_are_new or any(field.pretrained for field in model.fields)
+    decays = any(field.paired for field in model.fields) and not has_knowledge
     model.optimizers.adopt(model.parts())
     saved = Checkpoint(checkpoint, model.variables + model.optimizers.variables, settings.checkpoint_seconds)
     at, best_weights = saved.restore()
@@ -43,6 +46,8 @@ def fit(
 
     while (epoch := len(history.epochs)) < settings.epochs and epoch - history.best_epoch < patience:
         model.optimizers.gate_rate.assign(gate_rate if epoch == 0 and rows_are_new else 0)
+        if decays and epoch > 0 and at.window == 0:
+            model.optimizers.decay(model.parts())
         for loss, rows in stepper.epoch(epoch, at.window, at.scale):
             _require_finite(loss, epoch)
             at.window, at.loss, at.rows, trained = at.window + 1, at.loss + loss, at.rows + rows, trained + rows

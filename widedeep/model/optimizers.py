@@ -13,6 +13,8 @@ LEARNING_RATES = {"ftrl": 0.15, "adagrad": 0.2, "adam": 2e-3, "rmsprop": 1e-3, "
 # Where the sums of squared gradients start. High starts keep a rare id's first steps small, and leave the rates
 # high enough for frequent ids to tell correlated features apart, such as an ad and its position.
 FTRL_START, ADAGRAD_START = 30.0, 20.0
+DECAY = {"wide": 20.0, "embeddings": 40.0}
+"""The strength of the L2 that `decay` applies."""
 
 
 def learning_rate(settings: Train, part: str) -> float:
@@ -57,6 +59,17 @@ class Optimizers:
                 for variable in parts[part]:
                     curvature = tf.sqrt(optimizer.get_slot(variable, "accumulator")) / optimizer.learning_rate
                     optimizer.get_slot(variable, "linear").assign(-variable * curvature)
+
+    def decay(self, parts: Mapping[str, Sequence[tf.Variable]]) -> None:
+        """An epoch's worth of L2 on the tables, at each row's own rate, so that rare rows lose most.
+
+        Without it a further epoch memorises the rare ids. Done at each step, it would make the update dense.
+        """
+        for part, strength in DECAY.items():
+            optimizer, rate = self.of[part], learning_rate(self.settings, part)
+            for table in parts[part] if "accumulator" in optimizer.get_slot_names() else ():
+                table.assign(table * tf.exp(-strength * rate * tf.math.rsqrt(optimizer.get_slot(table, "accumulator"))))
+        self.adopt(parts)
 
     @property
     def variables(self) -> list[tf.Variable]:
