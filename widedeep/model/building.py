@@ -1,6 +1,7 @@
 """From the spec and the transform's layout to a model."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import psutil
 
@@ -38,7 +39,7 @@ def build_model(
 
 
 def model_fields(spec: Spec, layout: Layout, without: Collection[str], dims: Mapping[str, int]) -> list[Field]:
-    fields, paired = [], _paired(spec, layout, without)
+    fields = []
     for field in layout.fields + layout.bags:
         towers = _towers(spec, field.name, field.sources, without) & (
             {"wide"} if field.kind == "cross" else {"wide", "deep"}
@@ -57,23 +58,16 @@ def model_fields(spec: Spec, layout: Layout, without: Collection[str], dims: Map
                 table=field.table,
                 pretrained=bool(pretrained),
                 frozen=bool(pretrained and pretrained.frozen),
-                paired=field.name in paired,
             )
         )
-    return fields
+    return _with_ids_paired(fields, spec.features_of(Tokens)) if spec.model.id_products else fields
 
 
-def _paired(spec: Spec, layout: Layout, without: Collection[str]) -> set[str]:
-    """The IDs, if there are several. Pretrained vectors come at any scale, so their products could start anywhere."""
-    ids = {
-        field.name
-        for field in layout.fields + layout.bags
-        if field.kind == "token"
-        and field.size > ID_ROWS
-        and "deep" in _towers(spec, field.name, field.sources, without)
-        and not spec.features_of(Tokens)[field.table].pretrained
-    }
-    return ids if spec.model.id_products and len(ids) > 1 else set()
+def _with_ids_paired(fields: list[Field], tokens: Collection[str]) -> list[Field]:
+    """If there are several. Pretrained vectors come at any scale, so their products could start anywhere."""
+    embedded = [field for field in fields if field.name in tokens and field.dim and not field.pretrained]
+    ids = {field.name for field in embedded if field.size > ID_ROWS}
+    return [replace(field, paired=field.name in ids) for field in fields] if len(ids) > 1 else fields
 
 
 def _towers(spec: Spec, name: str, sources: list[str], without: Collection[str]) -> set[str]:

@@ -23,3 +23,8 @@ class Field:
     """Whether training leaves its embeddings as they are."""
     paired: bool = False
     """Whether the deep tower adds the dot products of its embedding with those of the other paired fields."""
+
+    @property
+    def fused_by(self) -> tuple[bool, int, bool]:
+        """Fields that agree in this are embedded in one table. In its order, paired tables come last."""
+        return self.paired, self.dim, self.frozen

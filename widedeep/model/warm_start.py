@@ -58,6 +58,6 @@ def _matching_rows(
 def _deep_tower(model: WideDeep, layout: Layout) -> object:
     """All that gives the dense weights their meaning."""
     config = model.get_config()
-    inputs = [(field.name, field.dim, field.bag, field.frozen, field.paired) for field in model.fields if field.dim]
+    inputs = [(field.name, field.bag, field.fused_by) for field in model.fields if field.dim]
     numbers = [layout.numbers[at] for at in config["numbers"]]
     return type(model), config | {"fields": inputs, "numbers": numbers, "dropout": None}

@@ -74,9 +74,9 @@ class WideDeep(keras.Model):
         with tf.device(table_device):
             if wide := [field for field in fields if field.wide]:
                 self.wide, self.wide_places = fuse(fields, wide, classes or 1, share=False)
-            sorts = sorted({(field.paired, field.dim, field.frozen) for field in fields if field.dim})
+            sorts = sorted({field.fused_by for field in fields if field.dim})
             for paired, dim, frozen in sorts:
-                alike = [field for field in fields if (field.paired, field.dim, field.frozen) == (paired, dim, frozen)]
+                alike = [field for field in fields if field.fused_by == (paired, dim, frozen)]
                 stddev = PAIRED_STDDEV if paired else EMBEDDING_STDDEV
                 options = {"average": True, "stddev": stddev, "seed": seed + dim, "trainable": not frozen}
                 table, places = fuse(fields, alike, dim, share=True, **options)
